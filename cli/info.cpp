@@ -1,0 +1,75 @@
+#include <fmt/format.h>
+
+#include "data.h"
+#include "device/device.h"
+#include "flashgat/threads.h"
+#include "nn/option_names.h"
+#include "predict/spec_json.h"
+#include "terminal.h"
+
+namespace flashgat::cli {
+namespace {
+
+int64_t parameter_count(const ModelSpec& spec) {
+  int64_t count = 0;
+  for (const LayerOptions& layer : spec.layers) {
+    for (const ParameterShape& shape : parameter_shapes(layer)) count += shape.rows * shape.cols;
+  }
+  return count;
+}
+
+std::string describe(const LayerOptions& layer) {
+  std::string text =
+      fmt::format("{}, {} inputs, {}×{} {}", name_of(layer.score), layer.inputs, layer.heads,
+                  layer.width, layer.average_heads ? "averaged" : "concatenated");
+  if (layer.residual != Residual::none)
+    text += fmt::format(", {} residual", name_of(layer.residual));
+  if (layer.activation != Activation::none) text += fmt::format(", {}", name_of(layer.activation));
+  return text;
+}
+
+std::string describe(const ModelSpec& spec) {
+  constexpr size_t kNamesShown = 12;
+  std::string text = fmt::format("Model: {} parameters, {} dialect", parameter_count(spec),
+                                 name_of(spec.layers.front().initialisation));
+  for (size_t i = 0; i < spec.layers.size(); ++i) {
+    text += fmt::format("\n  Layer {}: {}", i, describe(spec.layers[i]));
+  }
+  const Encoding& encoding = spec.encoding;
+  text += fmt::format("\n  Input: {} edges, {}-hop neighbourhoods, {} features",
+                      encoding.directed ? "directed" : "undirected", encoding.hops,
+                      encoding.normalise_features ? "row-normalised" : "raw");
+  const std::vector<std::string>& names = spec.class_names;
+  text +=
+      fmt::format("\n  {} {}:", names.size(), spec.task == Task::classes ? "classes" : "labels");
+  for (size_t c = 0; c < std::min(names.size(), kNamesShown); ++c) text += " " + excerpt(names[c]);
+  return names.size() > kNamesShown ? text + " ..." : text;
+}
+
+}  // namespace
+
+void info(const Arguments& arguments) {
+  Json json = Json::object();
+  std::vector<std::string> lines;
+  if (!arguments.dataset.empty()) {
+    const Dataset dataset = open_dataset(arguments);
+    json = to_json(dataset);
+    lines.push_back(describe(dataset));
+  }
+  if (!arguments.model.empty()) {
+    const ModelSpec spec = Model::load(arguments.model).spec();
+    json["model"] = spec_to_json(spec);
+    json["model"]["parameters"] = parameter_count(spec);
+    lines.push_back(describe(spec));
+  }
+  if (lines.empty()) {
+    const std::string_view vectors = cpu_backend<float>().name();
+    json = {{"version", FLASHGAT_VERSION}, {"instruction_set", vectors}, {"threads", threads()}};
+    lines.push_back(
+        fmt::format("flashgat {} on {} threads with {}", FLASHGAT_VERSION, threads(), vectors));
+  }
+  if (arguments.json) return print_json(json);
+  for (const std::string& line : lines) print_result(line);
+}
+
+}  // namespace flashgat::cli

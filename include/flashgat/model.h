@@ -1,0 +1,77 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "flashgat/graph.h"
+#include "flashgat/parameters.h"
+
+namespace flashgat {
+
+enum class Task {
+  classes,     ///< A node has one class: the softmax of its logits.
+  multi_label  ///< A node has any number of labels: the sigmoid of each logit.
+};
+
+/// How a raw graph and its features become a model's input.
+struct Encoding {
+  bool directed = false;  ///< If false, every edge also counts in reverse.
+  int hops = 1;           ///< A node attends to itself and to each node within this many edges.
+  bool normalise_features = false;  ///< Divide each row by the sum of its absolute values.
+
+  bool operator==(const Encoding&) const = default;
+};
+
+struct ModelSpec {
+  std::vector<LayerOptions> layers;
+  Encoding encoding;
+  Task task = Task::classes;
+  std::vector<std::string> class_names;  ///< One for each logit. Numbers if left empty.
+
+  bool operator==(const ModelSpec&) const = default;
+};
+
+/// A stack of attention layers with its weights. It is tied to no graph.
+class Model {
+ public:
+  /// An untrained model.
+  explicit Model(ModelSpec spec, uint64_t seed = 0);
+
+  static Model load(const std::filesystem::path& path);
+  /// Writes one safetensors file. If that fails, any old file at `path` stays whole.
+  void save(const std::filesystem::path& path) const;
+
+  const ModelSpec& spec() const { return spec_; }
+  Weights<float>& weights() { return weights_; }
+  const Weights<float>& weights() const { return weights_; }
+
+ private:
+  ModelSpec spec_;
+  Weights<float> weights_;
+};
+
+/// A copy of a model with a graph that has been prepared for it once. Its calls may run in several
+/// threads at a time.
+class Predictor {
+ public:
+  Predictor(const Model& model, const Graph& graph, const Features& features);
+
+  /// [nodes, classes]
+  Matrix<float> logits() const;
+  /// The rows of the given nodes alone. Only their receptive field is computed.
+  Matrix<float> logits(std::span<const NodeId> nodes) const;
+
+ private:
+  struct Prepared;
+  std::shared_ptr<const Prepared> prepared_;
+};
+
+Matrix<float> probabilities(Task task, Matrix<float> logits);
+
+/// The classes that one row of logits stands for: the largest, or all above 0 for multi-label.
+std::vector<int> predicted_classes(Task task, std::span<const float> logits);
+
+}  // namespace flashgat

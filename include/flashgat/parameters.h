@@ -1,0 +1,96 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "flashgat/layer_options.h"
+#include "flashgat/matrix.h"
+
+namespace flashgat {
+
+/// What a layer can learn. F is an input's width, D that of the edge features, and A is H·C, or C
+/// with add_after_mean. Head h owns the columns from h·C.
+enum class Parameter {
+  weight,           ///< [F, H·C]
+  weight_bias,      ///< [1, H·C]
+  receiver_weight,  ///< [F, H·C]
+  receiver_bias,    ///< [1, H·C]
+  sender_vector,    ///< [1, H·C]; GATv2's only vector
+  receiver_vector,  ///< [1, H·C]
+  score_bias,       ///< [2, H], the senders' and the receivers'
+  edge_projection,  ///< [D, H·C]
+  edge_vector,      ///< [1, H·C]
+  residual_weight,  ///< [F, A]
+  residual_bias,    ///< [1, A]
+  bias,             ///< [1, A]
+};
+constexpr int kParameterKinds = static_cast<int>(Parameter::bias) + 1;
+
+struct ParameterShape {
+  Parameter parameter;
+  std::string_view name;
+  int64_t rows;
+  int64_t cols;
+};
+
+/// The parameters that a layer with these options has. Options that make no sense are an error.
+std::vector<ParameterShape> parameter_shapes(const LayerOptions& options);
+
+/// One layer's parameters, or their gradients. Those that it lacks are empty views.
+template <class T>
+class Parameters {
+ public:
+  MatrixView<T>& operator[](Parameter which) { return views_[static_cast<int>(which)]; }
+  MatrixView<T> operator[](Parameter which) const { return views_[static_cast<int>(which)]; }
+
+ private:
+  std::array<MatrixView<T>, kParameterKinds> views_;
+};
+
+/// Storage for the parameters of some layers, or for their gradients, in one array of zeros.
+template <class T>
+class Weights {
+ public:
+  Weights() = default;
+  explicit Weights(std::span<const LayerOptions> layers) {
+    constexpr int64_t kAlignment = 16;
+    int64_t size = 0;
+    for (const LayerOptions& options : layers) {
+      std::vector<Slot>& slots = layers_.emplace_back();
+      for (const ParameterShape& shape : parameter_shapes(options)) {
+        slots.push_back({shape, size});
+        size += (shape.rows * shape.cols + kAlignment - 1) / kAlignment * kAlignment;
+      }
+    }
+    values_.assign(size, T(0));
+  }
+
+  Parameters<T> operator[](size_t layer) { return views(values_.data(), layer); }
+  Parameters<const T> operator[](size_t layer) const { return views(values_.data(), layer); }
+
+  /// Everything at once, with zeros between the parameters: what an optimiser steps through.
+  std::span<T> values() { return values_; }
+  std::span<const T> values() const { return values_; }
+
+ private:
+  struct Slot {
+    ParameterShape shape;
+    int64_t offset;
+  };
+
+  template <class U>
+  Parameters<U> views(U* data, size_t layer) const {
+    Parameters<U> parameters;
+    for (const auto& [shape, offset] : layers_.at(layer)) {
+      parameters[shape.parameter] = {data + offset, shape.rows, shape.cols};
+    }
+    return parameters;
+  }
+
+  std::vector<std::vector<Slot>> layers_;
+  Buffer<T> values_;
+};
+
+}  // namespace flashgat

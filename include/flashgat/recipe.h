@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "flashgat/layer_options.h"
+
+namespace flashgat {
+
+/// Which layers add their input to their output.
+enum class Skips { none, middle, all };
+
+/// Which validation figure resets the patience by tying or beating its best. The weights kept are
+/// the last for which it did; with `both`, either resets it, but both must for weights to be kept.
+enum class Stop { never, both, accuracy, loss };
+
+/// A model's shape and how to train it. The defaults are the `dgl` recipe.
+/// recipe_options() says what each field means.
+struct Recipe {
+  Dialect dialect = Dialect::dgl;
+  Score score = Score::gat;
+  bool share_weights = false;
+  int layers = 2;
+  std::vector<int> heads = {8};
+  std::vector<int> widths = {8};
+  int output_heads = 1;
+  double slope = 0.2;
+  Activation activation = Activation::elu;
+  Skips residual = Skips::none;
+
+  double dropout = 0.6;
+  std::optional<double> feature_dropout;
+  std::optional<double> attention_dropout;
+  std::optional<double> message_dropout;
+
+  bool directed = false;
+  int hops = 1;
+  bool normalise_features = true;
+
+  double learning_rate = 0.005;
+  double l2 = 5e-4;
+  int epochs = 200;
+  Stop stop = Stop::never;
+  int patience = 100;
+  int graphs_per_step = 0;
+
+  bool operator==(const Recipe&) const = default;
+};
+
+/// One field of Recipe as the command line and recipe files know it.
+struct RecipeOption {
+  std::string name;
+  std::string values;  ///< What it takes, such as "N" or "gat|gatv2|constant".
+  std::string help;
+  bool is_switch = false;
+};
+std::vector<RecipeOption> recipe_options();
+
+/// Options by name, their values as text: {"heads", "4,4"}, {"score", "gatv2"}.
+using RecipeSettings = std::map<std::string, std::string>;
+
+Recipe with_settings(Recipe recipe, const RecipeSettings& settings);
+
+/// `dgl`, `paper` as the paper has it for the named data set, or the path of a TOML file.
+/// An empty name gives the data set's default: `paper` for ppi and `dgl` otherwise.
+Recipe load_recipe(std::string_view name_or_path, std::string_view dataset);
+
+}  // namespace flashgat

@@ -1,0 +1,74 @@
+# flashgat::inference runs layers and models. flashgat::flashgat adds data sets and training, and
+# with them libcurl, libarchive and toml++.
+add_library(flashgat_inference SHARED
+  cpu/backend.cpp
+  cpu/matmul.cpp
+  core/buffer.cpp
+  core/cpu_quota.cpp
+  core/parallel.cpp
+  core/text.cpp
+  graph/block.cpp
+  graph/graph.cpp
+  graph/k_hop.cpp
+  graph/padded.cpp
+  graph/receptive_field.cpp
+  graph/transforms.cpp
+  device/device.cpp
+  nn/dialects.cpp
+  nn/layer.cpp
+  nn/layer_call.cpp
+  nn/network.cpp
+  nn/parameters.cpp
+  nn/projection.cpp
+  io/file.cpp
+  io/safetensors.cpp
+  predict/encode.cpp
+  predict/model.cpp
+  predict/model_file.cpp
+  predict/predictor.cpp
+  predict/spec_json.cpp)
+target_include_directories(flashgat_inference PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(flashgat_inference PUBLIC cxx_std_20)
+target_link_libraries(flashgat_inference PRIVATE
+  OpenMP::OpenMP_CXX hwy::hwy flashgat_dnnl ZLIB::ZLIB)
+set_target_properties(flashgat_inference PROPERTIES EXPORT_NAME inference)
+
+# Kernels are built for AVX-512, AVX2, NEON and a portable fallback. They need vectors whose length
+# is known when compiling. -O3 only makes them larger.
+set_source_files_properties(cpu/backend.cpp PROPERTIES
+  COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)"
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+
+add_library(flashgat SHARED
+  io/archive.cpp
+  io/csv.cpp
+  io/download.cpp
+  io/ndarray.cpp
+  io/node_link.cpp
+  io/pickle.cpp
+  io/pickled_data.cpp
+  data/dataset.cpp
+  data/demo.cpp
+  data/load.cpp
+  data/planetoid.cpp
+  data/ppi.cpp
+  train/examples.cpp
+  train/recipe_options.cpp
+  train/recipes.cpp
+  train/trainer.cpp)
+target_link_libraries(flashgat PUBLIC flashgat_inference PRIVATE
+  CURL::libcurl LibArchive::LibArchive tomlplusplus::tomlplusplus)
+
+# For the project's own programs, which may include src/.
+add_library(flashgat_internal INTERFACE)
+target_include_directories(flashgat_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(flashgat_internal INTERFACE fmt::fmt nlohmann_json::nlohmann_json)
+
+foreach(library flashgat_inference flashgat)
+  target_link_libraries(${library} PRIVATE flashgat_internal)
+  target_compile_options(${library} PRIVATE -fno-semantic-interposition -fvisibility-inlines-hidden)
+  set_target_properties(${library} PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endforeach()
+add_library(flashgat::inference ALIAS flashgat_inference)
+add_library(flashgat::flashgat ALIAS flashgat)

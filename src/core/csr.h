@@ -1,0 +1,119 @@
+#pragma once
+
+#include <algorithm>
+#include <limits>
+#include <mutex>
+#include <numeric>
+#include <span>
+
+#include "core/check.h"
+#include "flashgat/matrix.h"
+
+namespace flashgat {
+
+/// Throws unless a matrix that came from outside is safe to index.
+template <class V>
+void check_csr(const Csr<V>& csr) {
+  constexpr int64_t kMaxColumns = std::numeric_limits<int32_t>::max();
+  require(csr.cols >= 0 && csr.cols <= kMaxColumns, "a CSR matrix cannot have {} columns",
+          csr.cols);
+  require(
+      !csr.offsets.empty() && csr.offsets[0] == 0 && std::ranges::is_sorted(csr.offsets) &&
+          csr.entries() == std::ssize(csr.indices) && csr.entries() == std::ssize(csr.values),
+      "a CSR matrix's offsets must rise from 0 to the number of its indices ({}) and values ({})",
+      csr.indices.size(), csr.values.size());
+  for (const int32_t column : csr.indices) {
+    require(column >= 0 && column < csr.cols,
+            "a CSR matrix of {} columns has an entry in column {}", csr.cols, column);
+  }
+}
+
+/// A stable counting sort of entries by row. `visit(emit)` must call emit(row, column, value) for
+/// each entry, and is called twice.
+template <class V, class Visit>
+Csr<V> group_by_row(int64_t rows, int64_t cols, const Visit& visit) {
+  Csr<V> csr;
+  csr.cols = cols;
+  // Shifted by one, so that the filling cursors end up as the offsets.
+  csr.offsets.assign(rows + 2, 0);
+  int64_t* cursors = csr.offsets.data() + 1;
+  visit([&](int64_t row, int64_t /*column*/, V /*value*/) { ++cursors[row + 1]; });
+  std::partial_sum(csr.offsets.begin(), csr.offsets.end(), csr.offsets.begin());
+  csr.indices.resize(csr.offsets.back());
+  csr.values.resize(csr.offsets.back());
+  visit([&](int64_t row, int64_t column, V value) {
+    const int64_t at = cursors[row]++;
+    csr.indices[at] = static_cast<int32_t>(column);
+    csr.values[at] = value;
+  });
+  csr.offsets.pop_back();
+  return csr;
+}
+
+template <class V, class Emit>
+void for_each_entry(const Csr<V>& csr, const Emit& emit) {
+  for (int64_t row = 0; row < csr.rows(); ++row) {
+    for (int64_t at = csr.offsets[row]; at < csr.offsets[row + 1]; ++at) {
+      emit(row, csr.indices[at], csr.values[at]);
+    }
+  }
+}
+
+template <class V>
+std::span<const int32_t> row_indices(const Csr<V>& csr, int64_t row) {
+  return {csr.indices.data() + csr.offsets[row], static_cast<size_t>(csr.row_size(row))};
+}
+
+template <class V>
+Csr<V> transpose(const Csr<V>& csr) {
+  return group_by_row<V>(csr.cols, csr.rows(), [&](const auto& emit) {
+    for_each_entry(csr, [&](int64_t row, int64_t column, V value) { emit(column, row, value); });
+  });
+}
+
+template <class V>
+Csr<V> select_rows(const Csr<V>& csr, std::span<const int32_t> rows) {
+  Csr<V> chosen;
+  chosen.cols = csr.cols;
+  chosen.offsets.reserve(rows.size() + 1);
+  for (const int32_t row : rows) chosen.offsets.push_back(chosen.entries() + csr.row_size(row));
+  chosen.indices.resize(chosen.entries());
+  chosen.values.resize(chosen.entries());
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const int64_t from = csr.offsets[rows[i]];
+    const int64_t size = csr.row_size(rows[i]);
+    std::copy_n(csr.indices.begin() + from, size, chosen.indices.begin() + chosen.offsets[i]);
+    std::copy_n(csr.values.begin() + from, size, chosen.values.begin() + chosen.offsets[i]);
+  }
+  return chosen;
+}
+
+inline Matrix<float> select_rows(ConstView<float> dense, std::span<const int32_t> rows) {
+  Matrix<float> chosen;
+  chosen.resize(std::ssize(rows), dense.cols);
+  for (int64_t i = 0; i < chosen.rows(); ++i) {
+    std::copy_n(dense.row(rows[i]), dense.cols, chosen.row(i));
+  }
+  return chosen;
+}
+
+/// A sparse matrix with its transpose, which only backward passes need and so is built on first
+/// use. Sweeping the transpose by rows is what spares those passes any atomics.
+template <class V>
+class TwoWayCsr {
+ public:
+  explicit TwoWayCsr(Csr<V> by_row) : by_row_(std::move(by_row)) {}
+
+  const Csr<V>& by_row() const { return by_row_; }
+  const Csr<V>& by_column() const {
+    std::call_once(transposed_, [this] { by_column_ = transpose(by_row_); });
+    return by_column_;
+  }
+
+ private:
+  Csr<V> by_row_;
+  mutable std::once_flag transposed_;
+  mutable Csr<V> by_column_;
+};
+
+}  // namespace flashgat

@@ -1,0 +1,118 @@
+// Compiles the kernels once for each instruction set, and chooses among them at run time.
+#include "cpu/backend.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/backend.cpp"
+#include <hwy/foreach_target.h>  // must come before any other Highway header
+
+#include "cpu/attention_backward-inl.h"
+#include "cpu/loss-inl.h"
+#include "cpu/sparse_product-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace flashgat::cpu::HWY_NAMESPACE {
+
+template <class T>
+class CpuBackend final : public Backend<T> {
+ public:
+  std::string_view name() const override { return hwy::TargetName(HWY_TARGET); }
+
+  void matmul(ConstView<T> a, ConstView<T> b, MatrixView<T> c, Write write) const override {
+    cpu::matmul(a, b, c, write);
+  }
+  void sparse_matmul(const SparseOperand<T>& x, ConstView<T> weight,
+                     MatrixView<T> out) const override {
+    sparse_product<SparseRows::nodes>(x, weight, out);
+  }
+  void sparse_matmul_transposed(const SparseOperand<T>& x, ConstView<T> gradient,
+                                MatrixView<T> out) const override {
+    sparse_product<SparseRows::features>(x, gradient, out);
+  }
+
+  void dropout(ConstView<T> in, const RowDropout& mask, MatrixView<T> out,
+               Write write) const override {
+    drop_matrix(in, mask, out, write);
+  }
+  void zero(MatrixView<T> out) const override {
+    for (int64_t row = 0; row < out.rows; ++row) std::fill_n(out.row(row), out.cols, T(0));
+  }
+  void column_sums(ConstView<T> in, MatrixView<T> out, Write write) const override {
+    const int tasks = task_count(in.size() / 2);
+    const PartialSums<T> sums(Workspace<T>::of_this_thread().column_sums, tasks, in.cols);
+    run_tasks(tasks, [&](int task) {
+      const MatrixView<T> one_row = {sums.of(task), in.rows, in.cols, 0};
+      drop_rows(in, {}, one_row, Write::accumulate, share(in.rows, task, tasks));
+    });
+    this->copy({sums.total(), 1, in.cols}, out, write);
+  }
+
+  void attend(const Attention<T>& attention, AttentionRecord<T>& record,
+              const AttentionResults<T>& results) const override {
+    attention_forward(attention, record, results);
+  }
+  void attend_backward(const AttentionBackward<T>& pass) const override {
+    BackwardPass<T>(pass).run();
+  }
+
+  LossTotals softmax_loss(ConstView<T> logits, std::span<const int32_t> classes,
+                          const LossGradient<T>& gradient) const override {
+    return softmax_totals(logits, classes, gradient);
+  }
+  LossTotals sigmoid_loss(ConstView<T> logits, ConstView<T> targets,
+                          const LossGradient<T>& gradient) const override {
+    return sigmoid_totals(logits, targets, gradient);
+  }
+
+  void adam(const AdamStep& step, const AdamState<T>& state) const override {
+    constexpr int64_t kLine = 16;
+    const int64_t size = std::ssize(state.weights);
+    for_each_dense_tile((size + kLine - 1) / kLine, kLine, [&](Range lines) {
+      adam_range(step, state, {lines.begin * kLine, std::min(lines.end * kLine, size)});
+    });
+  }
+
+ private:
+  static void adam_range(const AdamStep step, const AdamState<T> state, Range range) {
+    for_each_vector<T>(range.size(), [=](int64_t i, auto lanes) {
+      const int64_t at = range.begin + i;
+      Vec<T> mean = lanes.load(&state.means[at]);
+      Vec<T> square = lanes.load(&state.squares[at]);
+      const Vec<T> weight = adam_update(step, lanes.load(&state.weights[at]),
+                                        lanes.load(&state.gradients[at]), mean, square);
+      lanes.store(weight, &state.weights[at]);
+      lanes.store(mean, &state.means[at]);
+      lanes.store(square, &state.squares[at]);
+    });
+  }
+};
+
+const Backend<float>* float32_backend() {
+  static const CpuBackend<float> backend;
+  return &backend;
+}
+
+}  // namespace flashgat::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace flashgat::cpu {
+
+HWY_EXPORT(float32_backend);
+
+std::vector<const Backend<float>*> float32_backends() {
+  std::vector<const Backend<float>*> backends;
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::ChosenTarget chosen;
+    chosen.Update(target);
+    backends.push_back(HWY_DISPATCH_TABLE(float32_backend)[chosen.GetIndex()]());
+  }
+  return backends;
+}
+
+const Backend<double>& float64_backend() {
+  static const HWY_STATIC_DISPATCH(CpuBackend)<double> backend;
+  return backend;
+}
+
+}  // namespace flashgat::cpu
+#endif

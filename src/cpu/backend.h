@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "ops/backend.h"
+
+namespace flashgat::cpu {
+
+/// A float32 back end for each instruction set that this processor has, the fastest first.
+std::vector<const Backend<float>*> float32_backends();
+
+const Backend<double>& float64_backend();
+
+}  // namespace flashgat::cpu

@@ -1,0 +1,126 @@
+// Sums over the C columns of each head, for many [H·C] rows at once.
+//
+// Summing across the lanes of one vector is slow. Here each head is first laid out in a segment
+// whose length is a power of two, and then the whole array is folded, neighbour onto neighbour,
+// until one number is left of each segment. That costs about two shuffles for each vector.
+#if defined(FLASHGAT_CPU_HEAD_SUMS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef FLASHGAT_CPU_HEAD_SUMS_INL_H
+#undef FLASHGAT_CPU_HEAD_SUMS_INL_H
+#else
+#define FLASHGAT_CPU_HEAD_SUMS_INL_H
+#endif
+
+#include <bit>
+
+#include "cpu/per_head-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace flashgat::cpu::HWY_NAMESPACE {
+
+template <class T>
+HWY_NOINLINE void fold_segments(T* values, int64_t sums, int64_t segment, T* out) {
+  if constexpr (kLanes < T >> 1) {
+    for (segment /= 2; segment >= 1; segment /= 2) {
+      fill_padded(segment == 1 ? out : values, sums * segment, [=](int64_t i) {
+        const Vec<T> low = load(values + 2 * i);
+        const Vec<T> high = load(values + 2 * i + kLanes<T>);
+        return ConcatEven(Tag<T>(), high, low) + ConcatOdd(Tag<T>(), high, low);
+      });
+    }
+  }
+}
+
+// C is a power of two that fits a vector: the row is already laid out in segments.
+template <class T, class Terms>
+HWY_INLINE void lay_out_as_is(Range items, int64_t row_width, const Terms& terms, T* out) {
+  for (int64_t item = items.begin; item < items.end; ++item, out += row_width) {
+    const auto add_terms = terms(item);
+    for_each_vector<T>(row_width, [&](int64_t column, auto lanes) {
+      store<T>(add_terms(splat<T>(0), column, lanes), out + column);
+    });
+  }
+}
+
+// A head spans several vectors, which are added into one.
+template <class T, class Terms>
+HWY_INLINE void lay_out_wide(Range items, int64_t heads, int64_t width, const Terms& terms,
+                             T* out) {
+  for (int64_t item = items.begin; item < items.end; ++item) {
+    const auto add_terms = terms(item);
+    for (int64_t first = 0; first < heads * width; first += width, out += kLanes<T>) {
+      Vec<T> sum = splat<T>(0);
+      for_each_vector<T>(width,
+                         [&](int64_t c, auto lanes) { sum = add_terms(sum, first + c, lanes); });
+      store<T>(sum, out);
+    }
+  }
+}
+
+// Several heads share a vector, and are moved apart with zeros between them.
+template <class T, class Terms>
+HWY_INLINE void lay_out_padded(Range items, int64_t heads, int64_t width, const Terms& terms,
+                               T* out) {
+  const auto segment = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(width)));
+  const int64_t heads_per_vector = kLanes<T> / segment;
+  std::array<hwy::MakeSigned<T>, kLanes<T>> source;
+  source.fill(kLanes<T> - 1);  // a lane that is never loaded, so 0
+  for (int64_t head = 0; head < heads_per_vector; ++head) {
+    for (int64_t c = 0; c < width; ++c) source[head * segment + c] = head * width + c;
+  }
+  const auto apart = hn::SetTableIndices(Tag<T>(), source.data());
+  for (int64_t item = items.begin; item < items.end; ++item, out += heads * segment) {
+    const auto add_terms = terms(item);
+    for (int64_t head = 0; head < heads; head += heads_per_vector) {
+      const Part<T> lanes(std::min(heads_per_vector, heads - head) * width);
+      const Vec<T> packed = add_terms(splat<T>(0), head * width, lanes);
+      store<T>(hn::TableLookupLanes(packed, apart), out + head * segment);
+    }
+  }
+}
+
+/// out[item, head] = the sum of the item's terms in that head's columns. terms(item) returns a
+/// function (sum, column, lanes) that adds one vector of terms to `sum`; lanes that read 0 must
+/// add 0. `out` is a working array.
+template <class T, class Terms>
+HWY_NOINLINE HWY_FLATTEN void head_sums(int64_t items, const Terms terms, Workspace<T>& work,
+                                        T* out) {
+  const int64_t heads = work.heads;
+  const int64_t width = work.width;
+  const int64_t segment = std::min<int64_t>(kLanes<T>, std::bit_ceil(static_cast<uint64_t>(width)));
+  const int64_t step = std::max<int64_t>(1, kTileElements / (heads * segment));
+  T* unfolded = work.unfolded.reserve(step * heads * segment + kLanes<T>);
+  for (int64_t first = 0; first < items; first += step) {
+    const Range chunk = {first, std::min(first + step, items)};
+    T* sums = out + first * heads;
+    T* segments = segment == 1 ? sums : unfolded;
+    if (width == segment) {
+      lay_out_as_is(chunk, heads * width, terms, segments);
+    } else if (width > segment) {
+      lay_out_wide(chunk, heads, width, terms, segments);
+    } else if constexpr (kLanes<T> > 1) {
+      lay_out_padded(chunk, heads, width, terms, segments);
+    }
+    fold_segments(segments, chunk.size() * heads, segment, sums);
+  }
+}
+
+template <class T>
+HWY_INLINE auto product_terms(const T* a, const T* b) {
+  return [=](Vec<T> sum, int64_t column, auto lanes) {
+    return hn::MulAdd(lanes.load(a + column), lanes.load(b + column), sum);
+  };
+}
+
+/// For each row and head, the dot product of a's and b's columns. A stride of 0 repeats b's row.
+template <class T>
+HWY_NOINLINE T* row_dots(const ConstView<T> a, const ConstView<T> b, Workspace<T>& work) {
+  T* dots = work.row_dots.reserve(a.rows * work.heads);
+  head_sums(
+      a.rows, [=](int64_t row) { return product_terms(a.row(row), b.row(row)); }, work, dots);
+  return dots;
+}
+
+}  // namespace flashgat::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "flashgat/matrix.h"
+
+namespace flashgat {
+
+/// A NumPy array as files hold it, whose bytes someone else owns. Conversions check that the
+/// type, the shape and the bytes agree.
+struct NdArray {
+  std::string type;  ///< As NumPy spells it, such as "<f4".
+  std::vector<int64_t> shape;
+  bool column_major = false;
+  std::string_view bytes;
+
+  /// The first axis becomes the rows, and the others together the columns.
+  Matrix<float> to_matrix() const;
+  Buffer<int64_t> to_integers() const;
+};
+
+/// The contents of an .npy file.
+NdArray parse_npy(std::string_view bytes);
+
+}  // namespace flashgat

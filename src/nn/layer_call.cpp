@@ -1,0 +1,274 @@
+#include "nn/layer_call.h"
+
+#include "core/check.h"
+
+namespace flashgat {
+namespace {
+
+// The rows n·samples + sample.
+template <class T>
+MatrixView<T> sample_of(MatrixView<T> interleaved, int samples, int sample) {
+  return {interleaved.data + sample * interleaved.cols, interleaved.rows / samples,
+          interleaved.cols, interleaved.cols * samples};
+}
+
+// What both passes work out from a call and its record: the operands of each step.
+template <class T>
+class Steps {
+ public:
+  Steps(const LayerCall<T>& call, const LayerRecord<T>& record)
+      : call_(call),
+        options_(call.options),
+        record_(record),
+        block_(call.samples == 1 ? *call.block : *record.interleaved) {}
+
+  bool projects_receivers() const { return call_.receivers || options_.receiver_inputs > 0; }
+  bool shares_weight() const { return options_.receiver_inputs == 0; }
+
+  /// With one mask, dense input is dropped once for all projections. Otherwise each drops its own.
+  bool drops_first(const NodeRows<T>& input) const {
+    return sender_mask().dropout.active() && masks() == 1 && input.sparse == nullptr;
+  }
+  RowDropout sender_mask() const { return feature_mask(DropoutSite::features); }
+  RowDropout receiver_mask() const { return feature_mask(DropoutSite::receiver_features); }
+
+  Projection<T> senders() const {
+    return with(input(call_.senders, record_.dropped_senders, sender_mask()), Parameter::weight,
+                Parameter::weight_bias);
+  }
+  Projection<T> receivers() const {
+    if (shares_weight()) return with(receiver_input(), Parameter::weight, Parameter::weight_bias);
+    return with(receiver_input(), Parameter::receiver_weight, Parameter::receiver_bias);
+  }
+  Projection<T> residual() const {
+    return with(receiver_input(), Parameter::residual_weight, Parameter::residual_bias);
+  }
+
+  /// Whether the input can serve as the residual without a copy.
+  bool residual_is_input() const {
+    const Projection<T> input = receiver_input();
+    return options_.residual == Residual::identity && !input.mask.dropout.active() &&
+           input.input.dense.cols == options_.added_width();
+  }
+
+  Attention<T> attention() const {
+    const bool constant = options_.score == Score::constant;
+    const bool repeated = call_.samples > 1;
+    Attention<T> a;
+    set_parameters<const T>(a, call_.parameters);
+    if (constant) a.sender_vector = a.receiver_vector = record_.zero_vector;
+    a.senders = record_.senders;
+    if (projects_receivers()) a.receivers = record_.receivers;
+    if (call_.edge_weights) a.edge_weights = repeated ? record_.edge_weights : call_.edge_weights;
+    if (call_.edge_features)
+      a.edge_features = repeated ? record_.edge_features : call_.edge_features;
+    if (options_.residual != Residual::none) {
+      a.residual = residual_is_input() ? receiver_input().input.dense : record_.residual;
+    }
+    a.block = &block_;
+    a.heads = options_.heads;
+    a.width = options_.width;
+    a.score = constant ? Score::gat : options_.score;
+    a.slope = static_cast<T>(options_.slope);
+    a.attention_dropout = dropout(options_.attention_dropout, DropoutSite::attention);
+    a.message_dropout = dropout(options_.message_dropout, DropoutSite::messages);
+    a.average_heads = options_.average_heads;
+    a.activation = options_.activation;
+    return a;
+  }
+
+  template <class U>
+  static void set_parameters(AttentionOperands<U>& operands, const Parameters<U>& parameters) {
+    operands.sender_vector = parameters[Parameter::sender_vector];
+    operands.receiver_vector = parameters[Parameter::receiver_vector];
+    operands.score_bias = parameters[Parameter::score_bias];
+    operands.edge_projection = parameters[Parameter::edge_projection];
+    operands.edge_vector = parameters[Parameter::edge_vector];
+    operands.bias = parameters[Parameter::bias];
+  }
+
+ private:
+  int masks() const { return options_.mask_per_head ? options_.heads : 1; }
+
+  Dropout dropout(double rate, DropoutSite site) const {
+    return call_.dropout_key ? Dropout{rate, call_.dropout_key->derive(site)} : Dropout();
+  }
+  RowDropout feature_mask(DropoutSite site) const {
+    return {dropout(options_.feature_dropout, site), block_.node_ids()};
+  }
+
+  Projection<T> input(const NodeRows<T>& rows, const Matrix<T>& dropped, RowDropout mask) const {
+    if (drops_first(rows)) return {.input = {dropped}};
+    return {.input = rows, .mask = mask, .masks = masks()};
+  }
+  Projection<T> receiver_input() const {
+    if (call_.receivers)
+      return input({call_.receivers}, record_.dropped_receivers, receiver_mask());
+    Projection<T> prefix = senders();
+    prefix.input = prefix.input.first(block_.receiver_count());
+    return prefix;
+  }
+  Projection<T> with(Projection<T> projection, Parameter weight, Parameter bias) const {
+    projection.weight = call_.parameters[weight];
+    projection.bias = call_.parameters[bias];
+    return projection;
+  }
+
+  const LayerCall<T>& call_;
+  const LayerOptions& options_;
+  const LayerRecord<T>& record_;
+  const Block& block_;
+};
+
+template <class T>
+void repeat_for_samples(const LayerCall<T>& call, ConstView<T> values, Matrix<T>& repeated) {
+  repeated.resize(values.rows * call.samples, values.cols);
+  for (int s = 0; values && s < call.samples; ++s) {
+    call.backend->copy(values, sample_of(repeated.view(), call.samples, s), Write::overwrite);
+  }
+}
+
+// Where the kernel writes the gradient of some edge values: in place, unless there are samples.
+template <class T>
+MatrixView<T> room_for_samples(const LayerCall<T>& call, MatrixView<T> gradient, Matrix<T>& room) {
+  return call.samples == 1 || !gradient ? gradient
+                                        : room.resize(gradient.rows * call.samples, gradient.cols);
+}
+
+template <class T>
+void sum_over_samples(const LayerCall<T>& call, MatrixView<T> repeated, MatrixView<T> gradient) {
+  for (int s = 0; gradient && call.samples > 1 && s < call.samples; ++s) {
+    call.backend->copy(sample_of(repeated, call.samples, s), gradient,
+                       s == 0 ? Write::overwrite : Write::accumulate);
+  }
+}
+
+// From the gradients of the projected rows to those of the inputs and the projections' parameters.
+template <class T>
+void projections_backward(const LayerCall<T>& call, const Steps<T>& steps,
+                          const GradientViews<T>& grad, LayerScratch<T>& scratch) {
+  using enum Parameter;
+  using enum Write;
+  const Backend<T>& backend = *call.backend;
+  const auto back = [&](const Projection<T>& projection, ConstView<T> upstream,
+                        const ProjectionGradients<T>& out) {
+    project_backward(backend, projection, upstream, out, scratch.projection);
+  };
+  const Parameters<T>& of = grad.parameters;
+  back(steps.senders(), scratch.senders, {grad.senders, overwrite, of[weight], of[weight_bias]});
+
+  const MatrixView<T> receivers =
+      call.receivers ? grad.receivers : grad.senders.row_range(0, call.output_rows());
+  if (steps.projects_receivers()) {
+    const bool shared = steps.shares_weight();
+    back(steps.receivers(), scratch.receivers,
+         {receivers, call.receivers ? overwrite : accumulate, of[shared ? weight : receiver_weight],
+          of[shared ? weight_bias : receiver_bias], shared ? accumulate : overwrite});
+  }
+  if (call.options.residual != Residual::none) {
+    back(steps.residual(), scratch.residual,
+         {receivers, accumulate, of[residual_weight], of[residual_bias]});
+  }
+  if (grad.senders && steps.drops_first(call.senders)) {
+    backend.dropout(grad.senders, steps.sender_mask(), grad.senders, overwrite);
+  }
+  if (grad.receivers && steps.drops_first({call.receivers})) {
+    backend.dropout(grad.receivers, steps.receiver_mask(), grad.receivers, overwrite);
+  }
+}
+
+template <class T>
+void check_shape(ConstView<T> view, const char* name, int64_t rows, int64_t cols) {
+  require(view.rows == rows && view.cols == cols, "layer: {} must be [{}, {}], got [{}, {}]", name,
+          rows, cols, view.rows, view.cols);
+  require(!view.column_major && view.stride >= cols,
+          "layer: {} must be row-major with a stride of at least {}", name, cols);
+}
+
+}  // namespace
+
+template <class T>
+void LayerCall<T>::check() const {
+  require(samples >= 1, "layer: samples must be at least 1, got {}", samples);
+  check_shape(senders.dense, "the features", block->sender_count() * samples, options.inputs);
+  if (receivers) {
+    check_shape(receivers, "the receivers' features", output_rows(), options.receiver_width());
+  } else {
+    require(block->receiver_count() <= block->sender_count() &&
+                options.receiver_width() == options.inputs,
+            "layer: the receivers need features of their own, [{}, {}]", output_rows(),
+            options.receiver_width());
+    require(senders.sparse == nullptr || options.residual != Residual::identity,
+            "layer: an identity residual needs dense features");
+  }
+  if (edge_weights) check_shape(edge_weights, "the edge weights", block->graph_edges(), 1);
+  if (edge_features || options.edge_inputs > 0) {
+    check_shape(edge_features, "the edge features", block->graph_edges(), options.edge_inputs);
+  }
+  require(options.allow_zero_in_degree || block->isolated_receiver() < 0,
+          "layer: no edge enters node {}, so its output would ignore its features; add self-loops "
+          "or set allow_zero_in_degree",
+          block->isolated_receiver());
+}
+
+template <class T>
+void LayerCall<T>::forward(LayerRecord<T>& record, const AttentionResults<T>& results) const {
+  check();
+  if (samples > 1) {
+    record.interleaved = block->interleaved(samples);
+    repeat_for_samples(*this, edge_weights, record.edge_weights);
+    repeat_for_samples(*this, edge_features, record.edge_features);
+  }
+  const Steps<T> steps(*this, record);
+  const auto drop = [&](const NodeRows<T>& input, const RowDropout& mask, Matrix<T>& out) {
+    if (!input.dense || !steps.drops_first(input)) return;
+    backend->dropout(input.dense, mask, out.resize(input.dense.rows, input.dense.cols),
+                     Write::overwrite);
+  };
+  drop(senders, steps.sender_mask(), record.dropped_senders);
+  drop({receivers}, steps.receiver_mask(), record.dropped_receivers);
+
+  const auto apply = [&](const Projection<T>& projection, int64_t width, Matrix<T>& out) {
+    project(*backend, projection, out.resize(projection.input.dense.rows, width), record.scratch);
+  };
+  const int64_t width = options.projected_width();
+  apply(steps.senders(), width, record.senders);
+  if (steps.projects_receivers()) apply(steps.receivers(), width, record.receivers);
+  if (options.residual != Residual::none && !steps.residual_is_input()) {
+    apply(steps.residual(), options.added_width(), record.residual);
+  }
+  if (options.score == Score::constant) backend->zero(record.zero_vector.resize(1, width));
+  backend->attend(steps.attention(), record.attention, results);
+}
+
+template <class T>
+void LayerCall<T>::backward(const LayerRecord<T>& record, const AttentionResults<const T>& upstream,
+                            const GradientViews<T>& gradients, LayerScratch<T>& scratch) const {
+  require(record.attention.for_backward, "layer: this forward pass was not run for_backward");
+  check_shape(upstream.output, "the output's gradient", output_rows(), options.output_width());
+  if (upstream.weights) {
+    check_shape(upstream.weights, "the attention's gradient", attention_rows(), options.heads);
+  }
+  const Steps<T> steps(*this, record);
+  const Attention<T> attention = steps.attention();
+  const auto like = [](ConstView<T> operand, Matrix<T>& room) {
+    return operand ? room.resize(operand.rows, operand.cols) : MatrixView<T>();
+  };
+  AttentionOperands<T> grad;
+  Steps<T>::set_parameters(grad, gradients.parameters);
+  grad.senders = like(attention.senders, scratch.senders);
+  grad.receivers = like(attention.receivers, scratch.receivers);
+  grad.residual = like(attention.residual, scratch.residual);
+  grad.edge_weights = room_for_samples(*this, gradients.edge_weights, scratch.edge_weights);
+  grad.edge_features = room_for_samples(*this, gradients.edge_features, scratch.edge_features);
+  backend->attend_backward({attention, record.attention, upstream, grad, scratch.attention});
+
+  sum_over_samples(*this, grad.edge_weights, gradients.edge_weights);
+  sum_over_samples(*this, grad.edge_features, gradients.edge_features);
+  projections_backward(*this, steps, gradients, scratch);
+}
+
+template struct LayerCall<float>;
+template struct LayerCall<double>;
+
+}  // namespace flashgat

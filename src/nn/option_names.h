@@ -1,0 +1,19 @@
+#pragma once
+
+#include <array>
+
+#include "core/names.h"
+#include "flashgat/layer_options.h"
+
+namespace flashgat {
+
+template <>
+inline constexpr auto kNames<Score> = std::array{"gat", "gatv2", "constant"};
+template <>
+inline constexpr auto kNames<Activation> = std::array{"none", "relu", "elu"};
+template <>
+inline constexpr auto kNames<Residual> = std::array{"none", "identity", "linear"};
+template <>
+inline constexpr auto kNames<Dialect> = std::array{"dgl", "pyg", "paper"};
+
+}  // namespace flashgat

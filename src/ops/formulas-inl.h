@@ -1,0 +1,79 @@
+// The element-wise formulas, written once for every back end. V is a SIMD vector or a scalar.
+//
+// There is no include guard: a back end includes this file inside its own namespace, so that it
+// is compiled for that instruction set, after defining the macro FLASHGAT_FORMULA and
+//   constant(like, number)   select(mask, yes, no)   shift_right<bits>(x)
+//   exponential(x)           logarithm(x)            square_root(x)         absolute(x)
+
+template <class V>
+FLASHGAT_FORMULA V leaky_relu(V x, V slope) {
+  return select(x > constant(x, 0), x, x * slope);
+}
+
+template <class V>
+FLASHGAT_FORMULA V leaky_relu_gradient(V x, V slope) {
+  return select(x > constant(x, 0), constant(x, 1), slope);
+}
+
+// The tests are on "below zero" so that a NaN passes through.
+template <class V>
+FLASHGAT_FORMULA V activate(Activation activation, V x) {
+  const V zero = constant(x, 0);
+  if (activation == Activation::relu) return select(x < zero, zero, x);
+  if (activation == Activation::elu) return select(x < zero, exponential(x) - constant(x, 1), x);
+  return x;
+}
+
+template <class V>
+FLASHGAT_FORMULA V activation_gradient(Activation activation, V x) {
+  if (activation == Activation::none) return constant(x, 1);
+  const V below = activation == Activation::elu ? exponential(x) : constant(x, 0);
+  return select(x > constant(x, 0), constant(x, 1), below);
+}
+
+// A bijection on 32 bits in which each input bit flips about half of the output bits. The
+// constants are those of Chris Wellons's lowbias32.
+template <class U>
+FLASHGAT_FORMULA U avalanche(U x) {
+  x = (x ^ shift_right<16>(x)) * constant(x, 0x7FEB352DU);
+  x = (x ^ shift_right<15>(x)) * constant(x, 0x846CA68BU);
+  return x ^ shift_right<16>(x);
+}
+
+// The 24 random bits of (id, column) are mask_bits(mask_row(id)), in two steps so that a kernel
+// can take the first out of its loop over columns.
+template <class U>
+FLASHGAT_FORMULA U mask_row(U id, U id_key) {
+  return avalanche(id ^ id_key);
+}
+
+template <class U>
+FLASHGAT_FORMULA U mask_bits(U row, U column, U column_key) {
+  return shift_right<8>(avalanche(row ^ (column * constant(column, 0x9E3779B9U) + column_key)));
+}
+
+template <class V>
+struct SigmoidLoss {
+  V loss;
+  V gradient;
+};
+
+// Binary cross-entropy from a logit, arranged so that the exponent is never positive.
+template <class V>
+FLASHGAT_FORMULA SigmoidLoss<V> sigmoid_loss(V logit, V target) {
+  const V zero = constant(logit, 0);
+  const V one = constant(logit, 1);
+  const V decay = exponential(zero - absolute(logit));
+  return {select(logit > zero, logit, zero) - logit * target + logarithm(one + decay),
+          select(logit > zero, one, decay) / (one + decay) - target};
+}
+
+// One Adam step with L2 added to the gradient. Returns the new weight; updates the moments.
+template <class V>
+FLASHGAT_FORMULA V adam_update(const AdamStep& step, V weight, V gradient, V& mean, V& square) {
+  gradient = gradient + constant(weight, step.l2) * weight;
+  mean = mean + constant(weight, 1 - step.beta1) * (gradient - mean);
+  square = square + constant(weight, 1 - step.beta2) * (gradient * gradient - square);
+  return weight - constant(weight, step.step_size) * mean /
+                      (square_root(square) + constant(weight, step.epsilon));
+}

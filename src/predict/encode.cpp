@@ -1,0 +1,77 @@
+#include "predict/encode.h"
+
+#include <cmath>
+
+namespace flashgat {
+namespace {
+
+constexpr double kDensestSparse = 0.2;
+
+std::span<const float> stored_row(const Matrix<float>& dense, int64_t row) {
+  return {dense.row(row), static_cast<size_t>(dense.cols())};
+}
+std::span<const float> stored_row(const Csr<float>& sparse, int64_t row) {
+  return std::span(sparse.values).subspan(sparse.offsets[row], sparse.row_size(row));
+}
+int64_t column_at(const Matrix<float>& /*dense*/, int64_t /*row*/, size_t position) {
+  return static_cast<int64_t>(position);
+}
+int64_t column_at(const Csr<float>& sparse, int64_t row, size_t position) {
+  return row_indices(sparse, row)[position];
+}
+int64_t checked_width(const Matrix<float>& dense) { return dense.cols(); }
+int64_t checked_width(const Csr<float>& sparse) {
+  check_csr(sparse);
+  return sparse.cols;
+}
+
+// Calls emit(row, column, value) for the non-zeros, in order.
+template <class Stored, class Emit>
+void for_each_feature(const Stored& stored, bool normalise, const Emit& emit) {
+  for (int64_t row = 0; row < stored.rows(); ++row) {
+    const std::span<const float> values = stored_row(stored, row);
+    double total = 0;
+    for (const float value : values) total += std::abs(value);
+    require(std::isfinite(total), "node {} has a feature that is NaN or infinite", row);
+    const double scale = normalise ? 1 / total : 1;
+    for (size_t at = 0; at < values.size(); ++at) {
+      if (values[at] == 0) continue;
+      emit(row, column_at(stored, row, at), static_cast<float>(values[at] * scale));
+    }
+  }
+}
+
+template <class Stored>
+std::shared_ptr<const NodeFeatures> encode_features(const ModelSpec& spec, const Stored& stored,
+                                                    int64_t nodes) {
+  const LayerOptions& first = spec.layers.front();
+  const int64_t width = checked_width(stored);
+  require(width == first.inputs, "the model takes {} features for each node, but the data has {}",
+          first.inputs, width);
+  require(stored.rows() == nodes, "the graph has {} nodes, but the features have {} rows", nodes,
+          stored.rows());
+  const auto visit = [&](const auto& emit) {
+    for_each_feature(stored, spec.encoding.normalise_features, emit);
+  };
+  double non_zeros = 0;
+  visit([&](int64_t, int64_t, float) { ++non_zeros; });
+  if (first.residual != Residual::identity &&
+      non_zeros <= kDensestSparse * static_cast<double>(nodes * width)) {
+    return std::make_shared<NodeFeatures>(group_by_row<float>(nodes, width, visit));
+  }
+  Matrix<float> dense(nodes, width);
+  visit([&](int64_t row, int64_t column, float value) { dense(row, column) += value; });
+  return std::make_shared<NodeFeatures>(std::move(dense));
+}
+
+}  // namespace
+
+NetworkData encode(const ModelSpec& spec, const Graph& graph, const Features& features) {
+  auto encoded = std::visit(
+      [&](const auto& stored) { return encode_features(spec, stored, graph.node_count()); },
+      features);
+  return {k_hop(spec.encoding.directed ? graph : symmetrise(graph), spec.encoding.hops),
+          std::move(encoded), static_cast<int>(spec.layers.size())};
+}
+
+}  // namespace flashgat

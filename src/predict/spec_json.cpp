@@ -1,0 +1,96 @@
+#include "predict/spec_json.h"
+
+#include <nlohmann/json.hpp>
+
+#include "nn/option_names.h"
+
+namespace flashgat {
+
+template <>
+inline constexpr auto kNames<Task> = std::array{"classes", "multi_label"};
+
+namespace {
+
+using Json = nlohmann::json;
+
+// These names are part of the file format.
+template <class Visit>
+void for_each_field(LayerOptions& o, const Visit& visit) {
+  visit("inputs", o.inputs);
+  visit("receiver_inputs", o.receiver_inputs);
+  visit("edge_inputs", o.edge_inputs);
+  visit("heads", o.heads);
+  visit("width", o.width);
+  visit("score", o.score);
+  visit("slope", o.slope);
+  visit("projection_bias", o.projection_bias);
+  visit("score_bias", o.score_bias);
+  visit("feature_dropout", o.feature_dropout);
+  visit("attention_dropout", o.attention_dropout);
+  visit("message_dropout", o.message_dropout);
+  visit("mask_per_head", o.mask_per_head);
+  visit("residual", o.residual);
+  visit("residual_bias", o.residual_bias);
+  visit("bias", o.bias);
+  visit("average_heads", o.average_heads);
+  visit("add_after_mean", o.add_after_mean);
+  visit("activation", o.activation);
+  visit("allow_zero_in_degree", o.allow_zero_in_degree);
+  visit("initialisation", o.initialisation);
+}
+
+template <class Visit>
+void for_each_field(Encoding& encoding, const Visit& visit) {
+  visit("directed", encoding.directed);
+  visit("hops", encoding.hops);
+  visit("normalise_features", encoding.normalise_features);
+}
+
+template <class Fields>
+Json write_fields(Fields fields) {
+  Json json;
+  for_each_field(fields, [&]<class Value>(const char* name, Value value) {
+    if constexpr (std::is_enum_v<Value>) {
+      json[name] = name_of(value);
+    } else {
+      json[name] = value;
+    }
+  });
+  return json;
+}
+
+template <class Fields>
+Fields read_fields(const Json& json) {
+  Fields fields;
+  for_each_field(fields, [&]<class Value>(const char* name, Value& value) {
+    if constexpr (std::is_enum_v<Value>) {
+      value = from_name<Value>(json.at(name).get<std::string>(), name);
+    } else {
+      json.at(name).get_to(value);
+    }
+  });
+  return fields;
+}
+
+}  // namespace
+
+Json spec_to_json(const ModelSpec& spec) {
+  Json layers = Json::array();
+  for (const LayerOptions& layer : spec.layers) layers.push_back(write_fields(layer));
+  return {{"architecture", layers},
+          {"encoding", write_fields(spec.encoding)},
+          {"task", name_of(spec.task)},
+          {"classes", spec.class_names}};
+}
+
+ModelSpec spec_from_json(const Json& json) {
+  ModelSpec spec = {.encoding = read_fields<Encoding>(json.at("encoding")),
+                    .task = from_name<Task>(json.at("task").get<std::string>(), "task"),
+                    .class_names = json.at("classes")};
+  for (const Json& layer : json.at("architecture")) {
+    spec.layers.push_back(read_fields<LayerOptions>(layer));
+  }
+  return spec;
+}
+
+}  // namespace flashgat

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <algorithm>
+#include <limits>
+
+#include "flashgat/train.h"
+
+namespace flashgat {
+
+/// The rules of Stop, other than `never`.
+class EarlyStopping {
+ public:
+  EarlyStopping(Stop rule, int patience) : rule_(rule), patience_(patience) {}
+
+  /// Takes an epoch's validation figures, and returns whether its weights are the ones to keep.
+  bool keeps(const Evaluation& now) {
+    const bool by_score = now.score >= best_.score;
+    const bool by_loss = now.loss <= best_.loss;
+    best_ = {std::min(best_.loss, now.loss), std::max(best_.score, now.score)};
+    const bool keep = (by_score || rule_ == Stop::loss) && (by_loss || rule_ == Stop::accuracy);
+    waited_ = keep || (rule_ == Stop::both && (by_score || by_loss)) ? 0 : waited_ + 1;
+    return keep;
+  }
+
+  bool out_of_patience() const { return waited_ >= patience_; }
+
+ private:
+  Stop rule_;
+  int patience_;
+  int waited_ = 0;
+  Evaluation best_ = {.loss = std::numeric_limits<double>::infinity(), .score = 0};
+};
+
+}  // namespace flashgat

@@ -1,0 +1,103 @@
+// The built-in recipes, and recipe files.
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "flashgat/recipe.h"
+#include "io/file.h"
+
+namespace flashgat {
+namespace {
+
+// Veličković et al., "Graph Attention Networks", ICLR 2018. Other data gets Cora's settings.
+Recipe paper_recipe(std::string_view dataset) {
+  Recipe recipe = {.dialect = Dialect::paper, .epochs = 100'000, .stop = Stop::both};
+  if (dataset == "citeseer") recipe.stop = Stop::accuracy;
+  if (dataset == "pubmed") {
+    recipe.output_heads = 8;
+    recipe.learning_rate = 0.01;
+    recipe.l2 = 1e-3;
+    recipe.stop = Stop::loss;
+  }
+  if (dataset == "ppi") {
+    recipe.layers = 3;
+    recipe.heads = {4};
+    recipe.widths = {256};
+    recipe.output_heads = 6;
+    recipe.residual = Skips::middle;
+    recipe.dropout = 0;
+    recipe.normalise_features = false;
+    recipe.l2 = 0;
+    recipe.epochs = 1000;
+    recipe.graphs_per_step = 2;
+  }
+  return recipe;
+}
+
+std::optional<Recipe> built_in(std::string_view name, std::string_view dataset) {
+  if (name.empty()) name = dataset == "ppi" ? "paper" : "dgl";
+  if (lower_case(name) == "paper") return paper_recipe(dataset);
+  if (lower_case(name) == "dgl") return Recipe();
+  return {};
+}
+
+std::string scalar_text(const toml::node& value) {
+  if (value.is_string()) return value.value_or(std::string());
+  if (value.is_boolean()) return fmt::to_string(value.value_or(false));
+  require(value.is_number(),
+          "expected a number, a word in quotes, true, false or a list of numbers");
+  return fmt::to_string(value.value_or(0.0));
+}
+
+// A value as it would be typed after a flag.
+std::string setting_text(const toml::node& value) {
+  if (!value.is_array()) return scalar_text(value);
+  std::vector<std::string> elements;
+  for (const toml::node& element : *value.as_array()) elements.push_back(scalar_text(element));
+  return fmt::to_string(fmt::join(elements, ","));
+}
+
+toml::table parse_toml(std::string_view text) {
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    fail("line {}: not valid TOML: {}", error.source().begin.line, error.description());
+  }
+}
+
+Recipe parse_recipe(std::string_view text, std::string_view dataset) {
+  std::optional<Recipe> base = built_in("", dataset);
+  RecipeSettings settings;
+  for (const auto& entry : parse_toml(text)) {
+    std::string name = lower_case(entry.first.str());
+    std::ranges::replace(name, '_', '-');
+    naming(fmt::format("line {}", entry.second.source().begin.line), [&] {
+      const std::string value = setting_text(entry.second);
+      if (name == "base") {
+        base = built_in(value, dataset);
+        require(base.has_value(), "base must be dgl or paper, got {}", excerpt(value));
+      } else {
+        with_settings({}, {{name, value}});  // alone first, so that an error has its line
+        require(settings.emplace(name, value).second, "{} is set twice", name);
+      }
+    });
+  }
+  return with_settings(*base, settings);
+}
+
+}  // namespace
+
+Recipe load_recipe(std::string_view name_or_path, std::string_view dataset) {
+  if (const std::optional<Recipe> recipe = built_in(name_or_path, dataset)) return *recipe;
+  std::error_code ignored;
+  require<UsageError>(name_or_path.find_first_of("./") != std::string_view::npos ||
+                          std::filesystem::exists(name_or_path, ignored),
+                      "unknown recipe {}; give dgl, paper or the path of a TOML file",
+                      excerpt(name_or_path));
+  return parse_file(name_or_path,
+                    [&](std::string_view text) { return parse_recipe(text, dataset); });
+}
+
+}  // namespace flashgat
