@@ -34,10 +34,9 @@ target_link_libraries(flashgat_inference PRIVATE
 set_target_properties(flashgat_inference PROPERTIES EXPORT_NAME inference)
 
 # Kernels are built for AVX-512, AVX2, NEON and a portable fallback. They need vectors whose length
-# is known when compiling. -O3 only makes them larger.
+# is known when compiling.
 set_source_files_properties(cpu/backend.cpp PROPERTIES
-  COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)"
-  COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+  COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 
 add_library(flashgat SHARED
   io/archive.cpp

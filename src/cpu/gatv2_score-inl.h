@@ -30,13 +30,13 @@ class EdgeInputs {
         projection_(attention.edge_projection),
         ids_(tile.ids) {}
 
-  HWY_INLINE auto operator()(int64_t edge) const {
+  HWY_INLINE auto operator()(int64_t edge, int64_t first) const {
     const T* features = kEdgeFeatures ? features_.row(ids_[edge]) : nullptr;
-    return [=, sender = senders_(edge), receiver = receivers_(edge), projection = projection_](
-               int64_t column, auto lanes) {
+    return [=, sender = senders_(edge, first), receiver = receivers_(edge, first),
+            projection = projection_](int64_t column, auto lanes) {
       Vec<T> x = sender(column, lanes) + receiver(column, lanes);
       for (int64_t f = 0; kEdgeFeatures && f < projection.rows; ++f) {
-        x = hn::MulAdd(splat(features[f]), lanes.load(projection.row(f) + column), x);
+        x = hn::MulAdd(splat(features[f]), lanes.load(projection.row(f) + first + column), x);
       }
       return x;
     };
@@ -68,8 +68,8 @@ struct EdgeSlopes {
   Inputs inputs;
   T slope;
 
-  HWY_INLINE auto operator()(int64_t edge) const {
-    return [x = inputs(edge), below = splat(slope)](int64_t column, auto lanes) {
+  HWY_INLINE auto operator()(int64_t edge, int64_t first) const {
+    return [x = inputs(edge, first), below = splat(slope)](int64_t column, auto lanes) {
       return leaky_relu_gradient(x(column, lanes), below);
     };
   }
@@ -84,7 +84,7 @@ HWY_NOINLINE void gatv2_scores(const Attention<T>& attention, const EdgeTile& ti
     const auto terms = [inputs, vector = attention.sender_vector,
                         slope = attention.slope](int64_t edge) {
       inputs.prefetch(edge, 0, vector.cols);
-      return [=, x = inputs(edge)](Vec<T> sum, int64_t column, auto lanes) {
+      return [=, x = inputs(edge, 0)](Vec<T> sum, int64_t column, auto lanes) {
         return hn::MulAdd(leaky_relu(x(column, lanes), splat(slope)),
                           lanes.load(vector.data + column), sum);
       };
@@ -168,7 +168,7 @@ class Gatv2Gradients {
     for_each_column_vector(work, [&](int64_t c, auto lanes, auto spread) {
       const Vec<T> a = lanes.load(attention_.sender_vector.data + c);
       for (int64_t edge = 0; edge < tile.entries; ++edge) {
-        const Vec<T> q = spread(grad_scores, edge) * slopes(edge)(c, lanes);
+        const Vec<T> q = spread(grad_scores, edge) * slopes(edge, 0)(c, lanes);
         const T* features = attention_.edge_features.row(tile.ids[edge]);
         for (int64_t f = 0; f < projection.rows; ++f) {
           T* sum = sums.row(f) + c;

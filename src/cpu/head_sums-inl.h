@@ -17,16 +17,36 @@
 HWY_BEFORE_NAMESPACE();
 namespace flashgat::cpu::HWY_NAMESPACE {
 
-template <class T>
-HWY_NOINLINE void fold_segments(T* values, int64_t sums, int64_t segment, T* out) {
-  if constexpr (kLanes < T >> 1) {
-    for (segment /= 2; segment >= 1; segment /= 2) {
-      fill_padded(segment == 1 ? out : values, sums * segment, [=](int64_t i) {
-        const Vec<T> low = load(values + 2 * i);
-        const Vec<T> high = load(values + 2 * i + kLanes<T>);
-        return ConcatEven(Tag<T>(), high, low) + ConcatOdd(Tag<T>(), high, low);
-      });
-    }
+// One vector of sums from kSegment vectors of segments. The shuffles are found through their
+// arguments, since the scalar target has none to name.
+template <int64_t kSegment, class T>
+HWY_INLINE Vec<T> fold(const T* values) {
+  const Tag<T> d;
+  const auto vector = [=](int64_t v) { return load(values + v * kLanes<T>); };
+  if constexpr (kSegment == 1) {
+    return vector(0);
+  } else if constexpr (kSegment == 8 && kLanes<T> == 8) {
+    // AVX2's shuffles are cheap only within each half of a vector.
+    const auto pair = [=](Vec<T> a, Vec<T> b) {
+      return InterleaveLower(d, a, b) + InterleaveUpper(d, a, b);
+    };
+    const auto four = [=](int64_t v) {
+      return pair(pair(vector(v), vector(v + 2)), pair(vector(v + 1), vector(v + 3)));
+    };
+    return ConcatLowerLower(d, four(4), four(0)) + ConcatUpperUpper(d, four(4), four(0));
+  } else {
+    const Vec<T> low = fold<kSegment / 2>(values);
+    const Vec<T> high = fold<kSegment / 2>(values + kSegment / 2 * kLanes<T>);
+    return ConcatEven(d, high, low) + ConcatOdd(d, high, low);
+  }
+}
+
+template <class T, int64_t kSegment = kLanes<T>>
+HWY_NOINLINE HWY_FLATTEN void fold_segments(const T* values, int64_t sums, int64_t segment,
+                                            T* out) {
+  if constexpr (kSegment > 1) {
+    if (segment < kSegment) return fold_segments<T, kSegment / 2>(values, sums, segment, out);
+    fill_padded(out, sums, [=](int64_t i) { return fold<kSegment>(values + i * kSegment); });
   }
 }
 
@@ -41,16 +61,17 @@ HWY_INLINE void lay_out_as_is(Range items, int64_t row_width, const Terms& terms
   }
 }
 
-// A head spans several vectors, which are added into one.
-template <class T, class Terms>
+// A head spans several vectors, which are added into one. kVectors is their number, if it is known.
+template <size_t kVectors, class T, class Terms>
 HWY_INLINE void lay_out_wide(Range items, int64_t heads, int64_t width, const Terms& terms,
                              T* out) {
   for (int64_t item = items.begin; item < items.end; ++item) {
     const auto add_terms = terms(item);
     for (int64_t first = 0; first < heads * width; first += width, out += kLanes<T>) {
       Vec<T> sum = splat<T>(0);
-      for_each_vector<T>(width,
-                         [&](int64_t c, auto lanes) { sum = add_terms(sum, first + c, lanes); });
+      const auto add = [&](int64_t c, auto lanes) { sum = add_terms(sum, first + c, lanes); };
+      if constexpr (kVectors == 0) for_each_vector<T>(width, add);
+      unrolled<kVectors>([&](int64_t v) { add(v * kLanes<T>, Whole<T>()); });
       store<T>(sum, out);
     }
   }
@@ -88,15 +109,19 @@ HWY_NOINLINE HWY_FLATTEN void head_sums(int64_t items, const Terms terms, Worksp
   const int64_t width = work.width;
   const int64_t segment = std::min<int64_t>(kLanes<T>, std::bit_ceil(static_cast<uint64_t>(width)));
   const int64_t step = std::max<int64_t>(1, kTileElements / (heads * segment));
-  T* unfolded = work.unfolded.reserve(step * heads * segment + kLanes<T>);
+  T* unfolded = work.unfolded.reserve((step * heads + kLanes<T>)*segment);
   for (int64_t first = 0; first < items; first += step) {
     const Range chunk = {first, std::min(first + step, items)};
     T* sums = out + first * heads;
     T* segments = segment == 1 ? sums : unfolded;
     if (width == segment) {
       lay_out_as_is(chunk, heads * width, terms, segments);
+    } else if (width == 2 * kLanes<T>) {
+      lay_out_wide<2>(chunk, heads, width, terms, segments);
+    } else if (width == 4 * kLanes<T>) {
+      lay_out_wide<4>(chunk, heads, width, terms, segments);
     } else if (width > segment) {
-      lay_out_wide(chunk, heads, width, terms, segments);
+      lay_out_wide<0>(chunk, heads, width, terms, segments);
     } else if constexpr (kLanes<T> > 1) {
       lay_out_padded(chunk, heads, width, terms, segments);
     }

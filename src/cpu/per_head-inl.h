@@ -74,20 +74,21 @@ HWY_NOINLINE const int32_t* entry_owners(const Tile tile, Workspace<T>& work) {
 
 /// out[k][row] = the sum of in[k] over the row's entries.
 template <class T, size_t kArrays>
-HWY_NOINLINE void sum_rows(const Tile tile, int64_t heads, const std::array<const T*, kArrays> in,
-                           const std::array<T*, kArrays> out) {
+HWY_NOINLINE HWY_FLATTEN void sum_rows(const Tile tile, int64_t heads,
+                                       const std::array<const T*, kArrays> in,
+                                       const std::array<T*, kArrays> out) {
   for_each_item<T>(tile.rows, heads, [=](auto d, int64_t row, int64_t head) {
     std::array<hn::Vec<decltype(d)>, kArrays> total;
-    total.fill(hn::Zero(d));
+    unrolled<kArrays>([&](auto k) { total[k] = hn::Zero(d); });
     for (int64_t entry = tile.begin(row), end = tile.end(row); entry < end;) {
       decltype(total) run;
-      run.fill(hn::Zero(d));
+      unrolled<kArrays>([&](auto k) { run[k] = hn::Zero(d); });
       for (const int64_t stop = std::min(end, entry + kRun); entry < stop; ++entry) {
-        for (size_t k = 0; k < kArrays; ++k) run[k] += hn::LoadU(d, in[k] + entry * heads + head);
+        unrolled<kArrays>([&](auto k) { run[k] += hn::LoadU(d, in[k] + entry * heads + head); });
       }
-      for (size_t k = 0; k < kArrays; ++k) total[k] += run[k];
+      unrolled<kArrays>([&](auto k) { total[k] += run[k]; });
     }
-    for (size_t k = 0; k < kArrays; ++k) hn::StoreU(total[k], d, out[k] + row * heads + head);
+    unrolled<kArrays>([&](auto k) { hn::StoreU(total[k], d, out[k] + row * heads + head); });
   });
 }
 

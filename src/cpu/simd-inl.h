@@ -12,7 +12,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <cstring>
+#include <numbers>
 #include <type_traits>
+#include <utility>
 
 #include "ops/backend.h"
 
@@ -59,9 +63,29 @@ template <int kBits, class V>
 HWY_INLINE V shift_right(V x) {
   return hn::ShiftRight<kBits>(x);
 }
+// For x up to 88. Highway's Exp takes three times as long, and turns NaN into 0.
 template <class V>
 HWY_INLINE V exponential(V x) {
-  return select(hn::IsNaN(x), x, hn::Exp(hn::DFromV<V>(), x));  // Highway's Exp(NaN) is 0
+  const hn::DFromV<V> d;
+  if constexpr (std::is_same_v<hn::TFromV<V>, double>) {
+    return hn::Set(d, std::exp(hn::GetLane(x)));
+  } else {
+    // x = n·ln 2 + r. Adding 1.5·2²³ rounds n into the lowest bits, and 127 is the exponent's bias.
+    const V rounder = hn::Set(d, 0x1.8p23F + 127);
+    const V rounded = hn::MulAdd(x, hn::Set(d, std::numbers::log2e_v<float>), rounder);
+    const V r = hn::NegMulAdd(rounded - rounder, hn::Set(d, std::numbers::ln2_v<float>), x);
+    const V power =
+        hn::BitCast(d, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToSigned<decltype(d)>(), rounded)));
+
+    // A minimax fit to exp(r) on ±ln 2 / 2, within 1e-7 of it.
+    const auto line = [&](float low, float high) {
+      return hn::MulAdd(hn::Set(d, high), r, hn::Set(d, low));
+    };
+    const V upper =
+        hn::MulAdd(line(0.0418979761F, 0.00829030621F), r * r, line(0.499991492F, 0.166676366F));
+    const V near_one = hn::MulAdd(upper, r * r, line(1, 0.999999707F));
+    return hn::IfThenZeroElse(x < hn::Set(d, -87.0F), near_one * power);
+  }
 }
 template <class V>
 HWY_INLINE V logarithm(V x) {
@@ -105,12 +129,14 @@ class Part {
   }
 
   HWY_INLINE void store(Vec<T> value, T* to) const {
-    // AVX2's masked store is slow on AMD processors, so it is avoided where it can be.
+    if constexpr (kLanes<T> == 16) return hn::BlendedStore(value, mask_, Tag<T>(), to);
     if (count_ == kLanes<T>) return hn::StoreU(value, Tag<T>(), to);
-    if constexpr (kHasMaskedAccess) return hn::BlendedStore(value, mask_, Tag<T>(), to);
+    // In pieces, since AVX2's masked store takes some twenty cycles on AMD processors.
     std::array<T, kLanes<T>> lanes;
     hn::StoreU(value, Tag<T>(), lanes.data());
-    std::copy_n(lanes.data(), count_, to);
+    if constexpr (kLanes < T >> 4) copy_piece<4>(lanes.data(), to);
+    if constexpr (kLanes < T >> 2) copy_piece<2>(lanes.data(), to);
+    copy_piece<1>(lanes.data(), to);
   }
 
   HWY_INLINE Vec<T> keep(Vec<T> value, Vec<T> otherwise) const {
@@ -118,10 +144,35 @@ class Part {
   }
 
  private:
+  template <int64_t kSize>
+  HWY_INLINE void copy_piece(const T* from, T* to) const {
+    const int64_t first = count_ & ~(2 * kSize - 1);
+    if ((count_ & kSize) != 0) std::memcpy(to + first, from + first, kSize * sizeof(T));
+  }
+
   static constexpr bool kHasMaskedAccess = HWY_ARCH_X86 && kLanes<T> >= 8;
   hn::Mask<Tag<T>> mask_;
   int64_t count_;
 };
+
+template <class T, bool kMasked>
+HWY_INLINE auto lanes_of(int64_t count) {
+  if constexpr (kMasked) {
+    return Part<T>(count);
+  } else {
+    return Whole<T>();
+  }
+}
+
+/// Calls body(i) for i below kCount. Each i is a constant, so arrays that it indexes can live in
+/// registers, which a loop that the compiler may or may not unroll does not ensure.
+template <size_t kCount, class Body>
+HWY_INLINE void unrolled(const Body& body) {
+  [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
+    (body(std::integral_constant<size_t, kIndex>()), ...);
+  }
+  (std::make_index_sequence<kCount>());
+}
 
 /// Calls body(index, lanes) for each vector of 0..count, touching nothing beyond it.
 template <class T, class Body>

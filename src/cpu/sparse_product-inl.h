@@ -33,17 +33,37 @@ HWY_INLINE const int32_t* node_ids_of(const Tile& tile, const RowDropout& mask,
   return ids;
 }
 
+// For each mask of eight lanes, the lanes that it has. Below AVX-512 this stands in for Highway
+// 1.0.3's Compress, which copies its own table to the stack in every call.
+inline constexpr auto kLanesOfMask = [] {
+  std::array<std::array<uint8_t, 8>, 256> table = {};
+  for (size_t mask = 0; mask < table.size(); ++mask) {
+    for (uint8_t lane = 0, count = 0; lane < 8; ++lane) {
+      if ((mask >> lane & 1) != 0) table[mask][count++] = lane;
+    }
+  }
+  return table;
+}();
+
 // Appends the chosen lanes to the kept entries, and returns how many they are.
 template <class T>
 HWY_INLINE int64_t keep_lanes(hn::Mask<Tag<T>> chosen, const int32_t* indices, Vec<T> values,
                               int32_t* kept_indices, T* kept_values) {
-  if constexpr (kLanes < T >> 1) {
-    const hn::RebindToSigned<Tag<T>> d;
-    hn::StoreU(hn::Compress(hn::LoadU(d, indices), hn::RebindMask(d, chosen)), d, kept_indices);
-    store<T>(hn::Compress(values, chosen), kept_values);
-  } else {
+  const hn::RebindToSigned<Tag<T>> d;
+  if constexpr (kLanes<T> == 1) {
     *kept_indices = *indices;
     store<T>(values, kept_values);
+  } else if constexpr (kLanes<T> <= 8) {
+    std::array<uint8_t, 8> bits;
+    hn::StoreMaskBits(Tag<T>(), chosen, bits.data());
+    const auto lanes =
+        hn::PromoteTo(d, hn::LoadU(hn::Rebind<uint8_t, Tag<T>>(), kLanesOfMask[bits[0]].data()));
+    hn::StoreU(hn::TableLookupLanes(hn::LoadU(d, indices), hn::IndicesFromVec(d, lanes)), d,
+               kept_indices);
+    store<T>(hn::TableLookupLanes(values, hn::IndicesFromVec(Tag<T>(), lanes)), kept_values);
+  } else {
+    hn::StoreU(hn::Compress(hn::LoadU(d, indices), hn::RebindMask(d, chosen)), d, kept_indices);
+    store<T>(hn::Compress(values, chosen), kept_values);
   }
   return static_cast<int64_t>(hn::CountTrue(Tag<T>(), chosen));
 }

@@ -18,6 +18,7 @@ constexpr int kWordsPerPaper = 16;
 constexpr int kCitationsPerPaper = 3;
 constexpr double kWordsOnTopic = 0.25;
 constexpr double kCitationsOnTopic = 0.75;
+constexpr int64_t kScatter = 1237;  // a prime, which spreads the classics over all splits
 constexpr int64_t kTrainEnd = 20 * kTopicCount;
 constexpr int64_t kValidationEnd = kTrainEnd + 500;
 constexpr int64_t kTestBegin = kPapers - 1000;
@@ -47,7 +48,8 @@ Dataset synthetic_citations() {
 
     for (int c = 0; c < kCitationsPerPaper; ++c) {
       const int64_t classic = random.below(random.below(kPapers) + 1);  // a few are cited often
-      const int64_t cited = lean_towards(topic, kCitationsOnTopic, kPapers - 1 - classic, random);
+      const int64_t cited =
+          lean_towards(topic, kCitationsOnTopic, classic * kScatter % kPapers, random);
       if (cited != paper) citations.add(paper, cited);
     }
     if (paper < kTrainEnd) {

@@ -25,9 +25,13 @@ class Rings {
     if (std::exchange(row_plus_one_[node], 1) == 0) nodes_.push_back(node);
   }
 
-  // Sorted by id, a ring keeps whatever locality the graph's numbering has.
-  void close_ring() {
-    std::sort(nodes_.begin() + (ends_.empty() ? 0 : ends_.back()), nodes_.end());
+  // Rows of one length side by side let the processor predict where each ends. Within a length,
+  // sorting by id keeps whatever locality the graph's numbering has.
+  void close_ring(const Adjacency& incoming) {
+    constexpr int64_t kLongRow = 16;
+    std::ranges::sort(
+        nodes_.begin() + (ends_.empty() ? 0 : ends_.back()), nodes_.end(), {},
+        [&](NodeId node) { return std::min(incoming.row_size(node), kLongRow) << 32 | node; });
     ends_.push_back(std::ssize(nodes_));
   }
 
@@ -36,7 +40,7 @@ class Rings {
     for (int64_t row = begin; row < ends_.back(); ++row) {
       for (const NodeId sender : row_indices(incoming, nodes_[row])) add(sender);
     }
-    close_ring();
+    close_ring(incoming);
   }
 
   void number_rows() {
@@ -91,7 +95,7 @@ ReceptiveField receptive_field(const Graph& graph, std::span<const NodeId> targe
 
   Rings rings(graph.node_count());
   for (const NodeId node : targets) rings.add(node);
-  rings.close_ring();
+  rings.close_ring(incoming);
   for (int hops = 0; hops < layers; ++hops) rings.grow(incoming);
   if (!worth_pruning(rings, incoming, layers)) return field;
 

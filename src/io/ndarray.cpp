@@ -63,15 +63,28 @@ std::string_view header_field(std::string_view header, std::string_view key, cha
 }  // namespace
 
 Matrix<float> NdArray::to_matrix() const {
-  require(!shape.empty() && (shape.size() <= 2 || !column_major),
-          "expected a matrix, got an array with {} axes", shape.size());
+  require(!shape.empty(), "expected a matrix, got a single number");
   Buffer<float> values;
   convert_any(*this, values);
-  const int64_t rows = shape[0];
-  const int64_t cols =
-      shape.size() == 2 ? shape[1] : std::ssize(values) / std::max<int64_t>(rows, 1);
-  require(cols > 0 || rows == 0, "an array of shape ({}) has no columns", fmt::join(shape, ", "));
-  return Matrix<float>({values.data(), rows, cols, column_major ? rows : cols, column_major});
+  const int64_t cols = shape.back();
+  require(cols > 0 || shape.size() == 1, "an array of shape ({}) has no columns",
+          fmt::join(shape, ", "));
+  Matrix<float> matrix;
+  const MatrixView<float> out = matrix.resize(cols > 0 ? std::ssize(values) / cols : 1, cols);
+  if (!column_major) {
+    matrix.values().swap(values);
+    return matrix;
+  }
+  for (int64_t at = 0; at < out.size(); ++at) {
+    int64_t position = 0;  // the same index, with the last axis moving fastest
+    int64_t rest = at;
+    for (const int64_t extent : shape) {
+      position = position * extent + rest % extent;
+      rest /= extent;
+    }
+    out.data[position] = values[at];
+  }
+  return matrix;
 }
 
 Buffer<int64_t> NdArray::to_integers() const {

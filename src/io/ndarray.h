@@ -16,7 +16,7 @@ struct NdArray {
   bool column_major = false;
   std::string_view bytes;
 
-  /// The first axis becomes the rows, and the others together the columns.
+  /// The last axis becomes the columns, and the others together the rows.
   Matrix<float> to_matrix() const;
   Buffer<int64_t> to_integers() const;
 };
