@@ -1,0 +1,68 @@
+"""PyG's side of each benchmark. Prints one JSON object.
+
+Usage: peer_pyg.py layer FOLDER gat|gatv2 MODE | train FOLDER EPOCHS MODE
+MODE is eager, compiled or (for train) sparse.
+"""
+
+import json
+import sys
+
+import torch
+import torch.nn.functional as F
+from torch_geometric.nn import GATConv, GATv2Conv
+
+from timing import Result, Tensors, load, set_weights, time_layer, time_training
+
+WEIGHT_NAMES = {
+    "lin.weight": "weight",
+    "att_src": "sender_vector",
+    "att_dst": "receiver_vector",
+    "lin_l.weight": "weight",
+    "lin_r.weight": "receiver_weight",
+    "att": "sender_vector",
+}
+
+
+class TwoLayers(torch.nn.Module):
+    def __init__(self, inputs: int, classes: int) -> None:
+        super().__init__()
+        self.hidden = GATConv(inputs, 8, 8, dropout=0.6, add_self_loops=False)
+        self.output = GATConv(64, classes, 1, dropout=0.6, add_self_loops=False)
+
+    def forward(self, rows: torch.Tensor, edges: torch.Tensor) -> torch.Tensor:
+        if rows.layout == torch.sparse_csr:
+            values = F.dropout(rows.values(), 0.6, self.training)
+            rows = torch.sparse_csr_tensor(rows.crow_indices(), rows.col_indices(), values, rows.shape)
+        else:
+            rows = F.dropout(rows, 0.6, self.training)
+        rows = F.elu(self.hidden(rows, edges))
+        return self.output(F.dropout(rows, 0.6, self.training), edges)
+
+
+def edge_index(data: Tensors) -> torch.Tensor:
+    """Sorted by receiver, which PyG's scatter is fastest on."""
+    edges = torch.stack([data["senders"], data["receivers"]]).long()
+    return edges[:, edges[1].argsort(stable=True)]
+
+
+def layer(data: Tensors, kind: str, mode: str) -> Result:
+    heads, width = data["sender_vector"].shape
+    conv_type = GATConv if kind == "gat" else GATv2Conv
+    conv = conv_type(data["features"].shape[1], width, heads, add_self_loops=False)
+    set_weights(conv, WEIGHT_NAMES, data)
+    forward = torch.compile(conv) if mode == "compiled" else conv
+    edges = edge_index(data)
+    return time_layer(conv, lambda features: forward(features, edges), data)
+
+
+def train(data: Tensors, epochs: str, mode: str) -> Result:
+    features = data["features"].to_sparse_csr() if mode == "sparse" else data["features"]
+    model = TwoLayers(features.shape[1], int(data["labels"].max()) + 1)
+    forward = torch.compile(model) if mode == "compiled" else model
+    edges = edge_index(data)
+    return time_training(model, lambda: forward(features, edges), data, int(epochs))
+
+
+if __name__ == "__main__":
+    benchmark, folder, argument, mode = sys.argv[1:]
+    print(json.dumps({"layer": layer, "train": train}[benchmark](load(folder), argument, mode)))
