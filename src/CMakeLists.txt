@@ -51,7 +51,9 @@ add_library(flashgat SHARED
   data/load.cpp
   data/planetoid.cpp
   data/ppi.cpp
+  train/epochs.cpp
   train/examples.cpp
+  train/learner.cpp
   train/recipe_options.cpp
   train/recipes.cpp
   train/trainer.cpp)

@@ -26,7 +26,7 @@ struct Epoch {
   int index = 0;
   double train_loss = 0;
   std::optional<Evaluation> validation;  ///< Empty if no validation node has a label.
-  double seconds = 0;                    ///< Of training and validation together.
+  double seconds = 0;                    ///< Of training and validation; a mean if epochs overlap.
 };
 
 struct Trained {

@@ -28,7 +28,7 @@ std::atomic<bool> forked = false;
 }  // namespace
 
 int threads() {
-  if (forked) return 1;
+  if (forked || omp_in_parallel() != 0) return 1;
   if (const int chosen = chosen_threads; chosen > 0) return chosen;
   static const int quota = cpu_quota("/").value_or(kMaxThreads);
   return std::min(omp_get_max_threads(), quota);

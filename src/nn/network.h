@@ -30,6 +30,8 @@ class NetworkPass {
  public:
   NetworkPass(const Backend<float>& backend, std::span<const LayerOptions> layers);
 
+  const Backend<float>& backend() const { return *stages_.front().call.backend; }
+
   /// The logits of the last block's receivers, valid until the next pass. With a key it is a
   /// training pass: dropout is on, and `backward` may follow while the arguments live.
   ConstView<float> forward(const Weights<float>& weights, const NetworkInput& input,

@@ -73,4 +73,10 @@ Evaluation Examples::score(const Backend<float>& backend, ConstView<float> logit
                              : ratio(2 * totals.hits, 2 * totals.hits + errors)};
 }
 
+std::optional<Evaluation> score(const std::optional<Examples>& examples,
+                                const Weights<float>& weights, NetworkPass& pass) {
+  if (!examples) return {};
+  return examples->score(pass.backend(), pass.forward(weights, examples->input()));
+}
+
 }  // namespace flashgat

@@ -30,4 +30,8 @@ class Examples {
   int64_t label_count_ = 0;
 };
 
+/// Runs the network on the examples, if there are any.
+std::optional<Evaluation> score(const std::optional<Examples>& examples,
+                                const Weights<float>& weights, NetworkPass& pass);
+
 }  // namespace flashgat

@@ -1,26 +1,14 @@
-#include <chrono>
 #include <cmath>
 #include <map>
-#include <numeric>
 
 #include "device/device.h"
 #include "predict/encode.h"
-#include "train/adam.h"
 #include "train/early_stopping.h"
-#include "train/examples.h"
+#include "train/epochs.h"
 #include "train/recipe_options.h"
 
 namespace flashgat {
 namespace {
-
-// Keys from 0 up are the layers' initial weights.
-enum class Purpose { dropout = -1, graph_order = -2 };
-
-std::optional<Evaluation> score_examples(const std::optional<Examples>& examples,
-                                         const Weights<float>& weights, NetworkPass& pass) {
-  if (!examples) return {};
-  return examples->score(cpu_backend<float>(), pass.forward(weights, examples->input()));
-}
 
 // The training nodes of each graph.
 std::vector<std::vector<NodeId>> by_graph(const Dataset& dataset) {
@@ -31,92 +19,6 @@ std::vector<std::vector<NodeId>> by_graph(const Dataset& dataset) {
   for (auto& [id, nodes] : groups) graphs.push_back(std::move(nodes));
   return graphs;
 }
-
-struct TrainingData {
-  Recipe recipe;
-  ModelSpec spec;
-  NetworkData data;
-  std::optional<Examples> validation;
-  std::optional<Examples> test;
-
-  // Either one step an epoch, or steps that are cut from a few graphs each.
-  std::optional<Examples> train;
-  std::vector<std::vector<NodeId>> train_graphs;
-  Labels labels;
-};
-
-// Everything that changes while one seed is trained.
-class Run {
- public:
-  Run(const TrainingData& prepared, uint64_t seed)
-      : prepared_(prepared),
-        key_(seed),
-        model_(prepared.spec, seed),
-        gradients_(prepared.spec.layers),
-        adam_(gradients_.values().size(), prepared.recipe.learning_rate, prepared.recipe.l2),
-        pass_(backend_, prepared.spec.layers) {}
-
-  Model& model() { return model_; }
-
-  Epoch epoch(int index) {
-    const auto start = std::chrono::steady_clock::now();
-    Epoch epoch = {index, prepared_.train ? step(*prepared_.train) : step_through_graphs(index)};
-    epoch.validation = score(prepared_.validation);
-    epoch.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    require(
-        std::isfinite(epoch.train_loss + epoch.validation.value_or(Evaluation()).loss),
-        "the loss stopped being finite in epoch {}; lower the learning rate or scale the features",
-        index);
-    return epoch;
-  }
-
-  std::optional<Evaluation> score(const std::optional<Examples>& examples) {
-    return score_examples(examples, model_.weights(), pass_);
-  }
-
- private:
-  double step(const Examples& examples) {
-    const RandomKey key = key_.derive(Purpose::dropout).derive(adam_.steps());
-    const ConstView<float> logits = pass_.forward(model_.weights(), examples.input(), key);
-    const double loss =
-        examples.score(backend_, logits, grad_logits_.resize(logits.rows, logits.cols)).loss;
-    pass_.backward(grad_logits_, gradients_);
-    adam_.step(backend_, model_.weights().values(), gradients_.values());
-    return loss;
-  }
-
-  // Returns the mean loss over all labels.
-  double step_through_graphs(int epoch) {
-    std::vector<size_t> order(prepared_.train_graphs.size());
-    std::iota(order.begin(), order.end(), 0);
-    RandomStream(key_.derive(Purpose::graph_order).derive(epoch)).shuffle(std::span(order));
-
-    const size_t per_step = prepared_.recipe.graphs_per_step;
-    double loss = 0;
-    double labels = 0;
-    for (size_t first = 0; first < order.size(); first += per_step) {
-      std::vector<NodeId> nodes;
-      for (size_t i = first; i < std::min(first + per_step, order.size()); ++i) {
-        const std::vector<NodeId>& graph = prepared_.train_graphs[order[i]];
-        nodes.insert(nodes.end(), graph.begin(), graph.end());
-      }
-      if (const auto examples = Examples::of(prepared_.data, prepared_.labels, nodes)) {
-        loss += step(*examples) * static_cast<double>(examples->label_count());
-        labels += static_cast<double>(examples->label_count());
-      }
-    }
-    return loss / labels;
-  }
-
-  const Backend<float>& backend_ = cpu_backend<float>();
-  const TrainingData& prepared_;
-  RandomKey key_;
-  Model model_;
-  Weights<float> gradients_;
-  Adam adam_;
-  NetworkPass pass_;
-  Matrix<float> grad_logits_;
-};
 
 }  // namespace
 
@@ -148,20 +50,25 @@ Trainer::Trainer(const Dataset& dataset, const Recipe& recipe) {
 Trained Trainer::run(uint64_t seed, const EpochCallback& on_epoch) const {
   const Recipe& recipe = prepared_->recipe;
   const bool stops_early = recipe.stop != Stop::never;
-  Run run(*prepared_, seed);
-  Trained trained = {run.model()};
+  Learner learner(*prepared_, seed);
+  Epochs epochs(*prepared_, learner);
+  Trained trained = {learner.model()};
   EarlyStopping stopping(recipe.stop, recipe.patience);
   for (int index = 0; index < recipe.epochs && !stopping.out_of_patience(); ++index) {
-    const Epoch& epoch = trained.history.emplace_back(run.epoch(index));
+    const auto [epoch, weights] = epochs.next();
+    require(
+        std::isfinite(epoch.train_loss + epoch.validation.value_or(Evaluation()).loss),
+        "the loss stopped being finite in epoch {}; lower the learning rate or scale the features",
+        index);
+    trained.history.push_back(epoch);
     if (stops_early ? stopping.keeps(*epoch.validation) : index == recipe.epochs - 1) {
-      std::ranges::copy(run.model().weights().values(), trained.model.weights().values().begin());
+      trained.model.weights() = weights;
       trained.kept_epoch = index;
     }
     if (on_epoch) on_epoch(epoch);
   }
-  run.model() = trained.model;
-  trained.validation = run.score(prepared_->validation);
-  trained.test = run.score(prepared_->test);
+  trained.validation = score(prepared_->validation, trained.model.weights(), learner.pass());
+  trained.test = score(prepared_->test, trained.model.weights(), learner.pass());
   return trained;
 }
 
@@ -180,7 +87,7 @@ std::optional<Evaluation> evaluate(const Model& model, const Dataset& dataset,
   require(dataset.class_names.empty() || dataset.class_names == spec.class_names,
           "the data's class names differ from the model's, or come in another order");
   NetworkPass pass(cpu_backend<float>(), spec.layers);
-  return score_examples(Examples::of(data, dataset.labels, nodes), model.weights(), pass);
+  return score(Examples::of(data, dataset.labels, nodes), model.weights(), pass);
 }
 
 }  // namespace flashgat
