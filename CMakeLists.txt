@@ -3,6 +3,7 @@ project(flashgat VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "A fast engine for graph attention networks")
 
 option(FLASHGAT_TESTS "Build the tests" OFF)
+option(FLASHGAT_PYTHON "Build the Python module" OFF)
 option(FLASHGAT_BENCHMARKS "Build the benchmark programs" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -19,7 +20,12 @@ include(cmake/dependencies.cmake)
 
 add_subdirectory(src)
 add_subdirectory(cli)
-include(cmake/install.cmake)
+if(NOT SKBUILD)  # a wheel holds only what python/ installs
+  include(cmake/install.cmake)
+endif()
+if(FLASHGAT_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(FLASHGAT_TESTS)
   enable_testing()

@@ -1,4 +1,4 @@
-"""Checks that a folder of src/ includes only those before it, and keeps libraries to their owners."""
+"""Checks that a folder of src/ includes only those before it, and libraries only their owners."""
 
 import re
 import sys

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 Result = dict[str, Any]
+Results = dict[str, Result | None]  # by contender; None if it failed
 
 # The peers' best case: glibc keeps freed memory, which spares them the page faults.
 KEEP_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "64000000000"}
@@ -60,5 +61,5 @@ class Peers:
             return self.run(peer, *arguments, keep_memory=False)
         return result
 
-    def run_all(self, peers: list[str], *arguments: Any) -> dict[str, Result | None]:
+    def run_all(self, peers: list[str], *arguments: Any) -> Results:
         return {peer: self.run(peer, *arguments) for peer in peers}

@@ -1,8 +1,10 @@
 """DGL's side of each benchmark. Prints one JSON object.
 
-Usage: peer_dgl.py layer FOLDER gat|gatv2 | train FOLDER EPOCHS | ppi FOLDER EPOCHS
+Usage: peer_dgl.py layer FOLDER gat|gatv2 MODE... | train FOLDER EPOCHS MODE... | ppi FOLDER EPOCHS
+The mode drop-in takes flashgat's layers instead, and fresh builds a new graph for each step.
 """
 
+import importlib
 import json
 import statistics
 import sys
@@ -11,9 +13,12 @@ import time
 import dgl
 import torch
 import torch.nn.functional as F
-from dgl.nn import GATConv, GATv2Conv
 
 from timing import Result, Tensors, load, set_weights, time_layer, time_training
+
+MODES = sys.argv[4:]
+layers = importlib.import_module("flashgat.dgl" if "drop-in" in MODES else "dgl.nn")
+GATConv, GATv2Conv = layers.GATConv, layers.GATv2Conv
 
 WEIGHT_NAMES = {
     "fc.weight": "weight",
@@ -46,6 +51,9 @@ def layer(data: Tensors, kind: str) -> Result:
     heads, width = data["sender_vector"].shape
     conv = (GATConv if kind == "gat" else GATv2Conv)(data["features"].shape[1], width, heads)
     set_weights(conv, WEIGHT_NAMES, data)
+    if "fresh" in MODES:
+        ends = data["senders"], data["receivers"]
+        return time_layer(conv, lambda features: conv(dgl.graph(ends), features), data)
     graph = build_graph(data)
     return time_layer(conv, lambda features: conv(graph, features), data)
 
@@ -98,6 +106,6 @@ def ppi(data: Tensors, epochs: str) -> Result:
 
 
 if __name__ == "__main__":
-    benchmark, folder, argument = sys.argv[1:]
+    benchmark, folder, argument = sys.argv[1:4]
     run = {"layer": layer, "train": train, "ppi": ppi}[benchmark]
     print(json.dumps(run(load(folder), argument)))

@@ -1,17 +1,22 @@
 """PyG's side of each benchmark. Prints one JSON object.
 
-Usage: peer_pyg.py layer FOLDER gat|gatv2 MODE | train FOLDER EPOCHS MODE
-MODE is eager, compiled or (for train) sparse.
+Usage: peer_pyg.py layer FOLDER gat|gatv2 MODE... | train FOLDER EPOCHS MODE...
+The modes are eager, compiled, sparse (features), drop-in (flashgat's layers instead) and fresh (a
+new edge_index for each step).
 """
 
+import importlib
 import json
 import sys
 
 import torch
 import torch.nn.functional as F
-from torch_geometric.nn import GATConv, GATv2Conv
 
 from timing import Result, Tensors, load, set_weights, time_layer, time_training
+
+MODES = sys.argv[4:]
+layers = importlib.import_module("flashgat.pyg" if "drop-in" in MODES else "torch_geometric.nn")
+GATConv, GATv2Conv = layers.GATConv, layers.GATv2Conv
 
 WEIGHT_NAMES = {
     "lin.weight": "weight",
@@ -32,7 +37,9 @@ class TwoLayers(torch.nn.Module):
     def forward(self, rows: torch.Tensor, edges: torch.Tensor) -> torch.Tensor:
         if rows.layout == torch.sparse_csr:
             values = F.dropout(rows.values(), 0.6, self.training)
-            rows = torch.sparse_csr_tensor(rows.crow_indices(), rows.col_indices(), values, rows.shape)
+            rows = torch.sparse_csr_tensor(
+                rows.crow_indices(), rows.col_indices(), values, rows.shape
+            )
         else:
             rows = F.dropout(rows, 0.6, self.training)
         rows = F.elu(self.hidden(rows, edges))
@@ -45,24 +52,25 @@ def edge_index(data: Tensors) -> torch.Tensor:
     return edges[:, edges[1].argsort(stable=True)]
 
 
-def layer(data: Tensors, kind: str, mode: str) -> Result:
+def layer(data: Tensors, kind: str) -> Result:
     heads, width = data["sender_vector"].shape
     conv_type = GATConv if kind == "gat" else GATv2Conv
     conv = conv_type(data["features"].shape[1], width, heads, add_self_loops=False)
     set_weights(conv, WEIGHT_NAMES, data)
-    forward = torch.compile(conv) if mode == "compiled" else conv
+    forward = torch.compile(conv) if "compiled" in MODES else conv
     edges = edge_index(data)
-    return time_layer(conv, lambda features: forward(features, edges), data)
+    given = edges.clone if "fresh" in MODES else lambda: edges
+    return time_layer(conv, lambda features: forward(features, given()), data)
 
 
-def train(data: Tensors, epochs: str, mode: str) -> Result:
-    features = data["features"].to_sparse_csr() if mode == "sparse" else data["features"]
+def train(data: Tensors, epochs: str) -> Result:
+    features = data["features"].to_sparse_csr() if "sparse" in MODES else data["features"]
     model = TwoLayers(features.shape[1], int(data["labels"].max()) + 1)
-    forward = torch.compile(model) if mode == "compiled" else model
+    forward = torch.compile(model) if "compiled" in MODES else model
     edges = edge_index(data)
     return time_training(model, lambda: forward(features, edges), data, int(epochs))
 
 
 if __name__ == "__main__":
-    benchmark, folder, argument, mode = sys.argv[1:]
-    print(json.dumps({"layer": layer, "train": train}[benchmark](load(folder), argument, mode)))
+    benchmark, folder, argument = sys.argv[1:4]
+    print(json.dumps({"layer": layer, "train": train}[benchmark](load(folder), argument)))

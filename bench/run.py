@@ -1,6 +1,7 @@
 """Times flashgat beside DGL and PyG, and prints Markdown tables. ./dev bench runs it."""
 
 import argparse
+import math
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -8,10 +9,11 @@ from pathlib import Path
 import numpy as np
 
 import workloads
-from contenders import Peers, Result, measure_own
+from contenders import Peers, Result, Results, measure_own
 
 LAYER_PEERS = ["dgl", "pyg eager", "pyg compiled"]
 TRAINING_PEERS = [*LAYER_PEERS, "pyg sparse"]
+DROP_INS = ["dgl drop-in", "pyg drop-in"]
 CITATION_SETS = ["cora", "citeseer", "pubmed"]
 
 
@@ -29,14 +31,15 @@ def figure(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:#.3g}"
 
 
-def peer_cells(results: dict[str, Result | None], own_ms: float) -> list[str]:
-    """Each peer's time, then flashgat's, then the ratio to the fastest peer."""
-    times = [result["ms"] for result in results.values() if result]
-    cells = [figure(result["ms"]) if result else "failed" for result in results.values()]
-    return [*cells, figure(own_ms), f"{min(times) / own_ms:.1f}×" if times else ""]
+def time_cells(peers: Results, own: Results) -> list[str]:
+    """Each peer's time, then each of flashgat's with its ratio to the fastest peer."""
+    fastest = min((result["ms"] for result in peers.values() if result), default=math.nan)
+    return [figure(r["ms"]) if r else "failed" for r in peers.values()] + [
+        f"{figure(r['ms'])} ({fastest / r['ms']:.1f}×)" if r else "failed" for r in own.values()
+    ]
 
 
-def check_equal(own: Result, results: dict[str, Result | None]) -> None:
+def check_equal(own: Result, results: Results) -> None:
     for peer, result in results.items():
         for key in ("output", "gradient") if result else ():
             assert result is not None
@@ -69,17 +72,18 @@ class Bench:
 
     def train(self, name: str, *flags: object) -> Result:
         data = ["--dataset", name, "--data-dir", self.data]
-        return measure_own([self.build / "flashgat", "train", *data, "--json", *flags])
+        result = measure_own([self.build / "flashgat", "train", *data, "--json", *flags])
+        return result | {"ms": result["epoch_ms"]}
 
     def native_layer(self, name: str, kind: str) -> Result:
         return measure_own([self.build / "bench" / "layer_bench", self.workload(name), kind])
 
     def epochs(self) -> None:
-        header("One epoch of the dgl recipe, ms", "", *TRAINING_PEERS, "flashgat", "ratio")
+        header("One epoch of the dgl recipe, ms", "", *TRAINING_PEERS, "flashgat", "dgl drop-in")
         for name in self.chosen(CITATION_SETS):
-            own = self.train(name, "--runs", 10)
-            peers = self.peers.run_all(TRAINING_PEERS, "train", self.workload(name), 40)
-            row(name, *peer_cells(peers, own["epoch_ms"]))
+            job = "train", self.workload(name), 40
+            own = {"": self.train(name, "--runs", 10)} | self.peers.run_all(DROP_INS[:1], *job)
+            row(name, *time_cells(self.peers.run_all(TRAINING_PEERS, *job), own))
 
     def process(self) -> None:
         header("The whole process for 200 epochs on Cora", "", "seconds", "peak MB", "ratio")
@@ -91,27 +95,39 @@ class Bench:
 
     def layer(self, kind: str) -> None:
         title = f"One {kind} layer, forward and backward, ms"
-        header(title, "", *LAYER_PEERS, "flashgat", "ratio", "floor", "over the floor")
+        header(title, "", *LAYER_PEERS, "flashgat", *DROP_INS, "floor")
         for name in self.chosen(list(workloads.SHAPES)):
+            job = "layer", self.workload(name), kind
             own, floor = self.native_layer(name, kind), self.native_layer(name, "floor")
-            peers = self.peers.run_all(LAYER_PEERS, "layer", self.workload(name), kind)
-            check_equal(own, peers)
-            over = f"{own['ms'] / floor['ms']:.2f}×"
-            row(name, *peer_cells(peers, own["ms"]), figure(floor["ms"]), over)
+            drop_ins = self.peers.run_all(DROP_INS, *job)
+            peers = self.peers.run_all(LAYER_PEERS, *job)
+            check_equal(own, peers | drop_ins)
+            row(name, *time_cells(peers, {"": own} | drop_ins), figure(floor["ms"]))
+
+    def fresh(self) -> None:
+        contenders = LAYER_PEERS[:2], DROP_INS
+        header("One gat layer on a new graph at each step, ms", "", *LAYER_PEERS[:2], *DROP_INS)
+        for name in self.chosen(["tiny", "molecules"]):
+            job = "layer", self.workload(name), "gat"
+            modes = ([f"{peer} fresh" for peer in group] for group in contenders)
+            row(name, *time_cells(*(self.peers.run_all(group, *job) for group in modes)))
 
     def memory(self) -> None:
-        header("Peak memory of the process on dense, MB", "", "dgl", "pyg eager", "flashgat")
+        contenders = [*LAYER_PEERS[:2], *DROP_INS]
+        title = "Peak memory of the process on dense (and what the layer added), MB"
+        header(title, "", *contenders, "flashgat")
         for kind in ("gat", "gatv2"):
-            results = [
-                self.peers.run(peer, "layer", self.workload("dense"), kind, keep_memory=False)
-                for peer in LAYER_PEERS[:2]
-            ] + [self.native_layer("dense", kind)]
-            row(kind, *(figure(result["peak_mb"]) if result else "failed" for result in results))
+            job = "layer", self.workload("dense"), kind
+            cells = [
+                f"{figure(r['peak_mb'])} ({figure(r['peak_mb'] - r['idle_mb'])})" if r else "failed"
+                for r in (self.peers.run(peer, *job, keep_memory=False) for peer in contenders)
+            ]
+            row(kind, *cells, figure(self.native_layer("dense", kind)["peak_mb"]))
 
     def ppi(self) -> None:
-        header("One epoch of the paper's PPI model, ms", "", "dgl", "flashgat", "ratio")
-        own = self.train("ppi", "--epochs", 3)
-        row("ppi", *peer_cells(self.peers.run_all(["dgl"], "ppi", self.workload("ppi"), 3), own["epoch_ms"]))
+        header("One epoch of the paper's PPI model, ms", "", "dgl", "flashgat")
+        own: Results = {"": self.train("ppi", "--epochs", 3)}
+        row("ppi", *time_cells(self.peers.run_all(["dgl"], "ppi", self.workload("ppi"), 3), own))
 
     def tables(self) -> dict[str, Callable[[], None]]:
         return {
@@ -119,6 +135,7 @@ class Bench:
             "process": self.process,
             "gat": lambda: self.layer("gat"),
             "gatv2": lambda: self.layer("gatv2"),
+            "fresh": self.fresh,
             "memory": self.memory,
             "ppi": self.ppi,
         }
@@ -126,7 +143,9 @@ class Bench:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("tables", nargs="*", help="epochs, process, gat, gatv2, memory, ppi [all]")
+    parser.add_argument(
+        "tables", nargs="*", help="epochs, process, gat, gatv2, fresh, memory, ppi [all]"
+    )
     parser.add_argument("--only", nargs="+", metavar="ROW", help="such as cora or molecules")
     parser.add_argument("--build", type=Path, required=True, help="the build folder")
     parser.add_argument("--peers", type=Path, required=True, help="holds the peers' environments")

@@ -1,5 +1,6 @@
 """What the PyTorch contenders share: loading a workload, and the timed loops."""
 
+import resource
 import statistics
 import time
 from collections.abc import Callable
@@ -58,9 +59,11 @@ def time_layer(
         output.backward(data["upstream"].view_as(output))
         return output
 
+    before = int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
     output = sample(step())
     assert features.grad is not None
-    return {"output": output, "gradient": sample(features.grad), "ms": median_ms(step)}
+    gradient = sample(features.grad)
+    return {"output": output, "gradient": gradient, "ms": median_ms(step), "idle_mb": before / 1e6}
 
 
 def time_training(

@@ -28,6 +28,12 @@ std::string describe(const LayerOptions& layer) {
   return text;
 }
 
+std::string describe_neighbours(const Encoding& encoding) {
+  if (encoding.neighbours == Neighbours::given) return "no loops added";
+  if (encoding.neighbours == Neighbours::given_and_self) return "one loop on each node";
+  return fmt::format("{}-hop neighbourhoods", encoding.hops);
+}
+
 std::string describe(const ModelSpec& spec) {
   constexpr size_t kNamesShown = 12;
   std::string text = fmt::format("Model: {} parameters, {} dialect", parameter_count(spec),
@@ -36,8 +42,8 @@ std::string describe(const ModelSpec& spec) {
     text += fmt::format("\n  Layer {}: {}", i, describe(spec.layers[i]));
   }
   const Encoding& encoding = spec.encoding;
-  text += fmt::format("\n  Input: {} edges, {}-hop neighbourhoods, {} features",
-                      encoding.directed ? "directed" : "undirected", encoding.hops,
+  text += fmt::format("\n  Input: {} edges, {}, {} features",
+                      encoding.directed ? "directed" : "undirected", describe_neighbours(encoding),
                       encoding.normalise_features ? "row-normalised" : "raw");
   const std::vector<std::string>& names = spec.class_names;
   text +=

@@ -1,6 +1,12 @@
 # flashgat::inference runs layers and models. flashgat::flashgat adds data sets and training, and
 # with them libcurl, libarchive and toml++.
-add_library(flashgat_inference SHARED
+set(linkage SHARED)
+if(SKBUILD)  # a wheel's program and module cannot know where the other will be installed
+  set(linkage STATIC)
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+endif()
+
+add_library(flashgat_inference ${linkage}
   cpu/backend.cpp
   cpu/matmul.cpp
   core/buffer.cpp
@@ -38,7 +44,7 @@ set_target_properties(flashgat_inference PROPERTIES EXPORT_NAME inference)
 set_source_files_properties(cpu/backend.cpp PROPERTIES
   COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 
-add_library(flashgat SHARED
+add_library(flashgat ${linkage}
   io/archive.cpp
   io/csv.cpp
   io/download.cpp

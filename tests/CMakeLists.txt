@@ -5,6 +5,7 @@ add_executable(flashgat_tests
   support/reference.cpp
   core/threads_test.cpp
   graph/graph_test.cpp
+  cpu/compress_test.cpp
   cpu/dropout_test.cpp
   cpu/loss_test.cpp
   nn/dialects_test.cpp

@@ -103,7 +103,8 @@ struct Csr {
   bool operator==(const Csr&) const = default;
 };
 
-/// One row a node. Either form may be given: the faster one is chosen from the share of zeros.
-using Features = std::variant<Matrix<float>, Csr<float>>;
+/// One row a node: dense, sparse, or dense and borrowed. Whichever is given, the faster form is
+/// chosen from the share of zeros.
+using Features = std::variant<Matrix<float>, Csr<float>, ConstView<float>>;
 
 }  // namespace flashgat

@@ -16,10 +16,18 @@ enum class Task {
   multi_label  ///< A node has any number of labels: the sigmoid of each logit.
 };
 
+/// What a node attends to.
+enum class Neighbours {
+  within_hops,     ///< Itself and each node within `hops` edges, once each.
+  given_and_self,  ///< Its edges, repeated ones too, with exactly one loop: what PyG does.
+  given,           ///< Its edges and nothing else: what DGL does.
+};
+
 /// How a raw graph and its features become a model's input.
 struct Encoding {
-  bool directed = false;  ///< If false, every edge also counts in reverse.
-  int hops = 1;           ///< A node attends to itself and to each node within this many edges.
+  bool directed = false;  ///< If false, every edge counts once in each direction.
+  Neighbours neighbours = Neighbours::within_hops;
+  int hops = 1;
   bool normalise_features = false;  ///< Divide each row by the sum of its absolute values.
 
   bool operator==(const Encoding&) const = default;
@@ -63,6 +71,15 @@ class Predictor {
   Matrix<float> logits() const;
   /// The rows of the given nodes alone. Only their receptive field is computed.
   Matrix<float> logits(std::span<const NodeId> nodes) const;
+
+  /// What the last layer reads, for all nodes or for some. A model of one layer has none.
+  Matrix<float> embeddings() const;
+  Matrix<float> embeddings(std::span<const NodeId> nodes) const;
+
+  /// The edges that the layers run on, as the model's encoding makes them.
+  const Graph& graph() const;
+  /// For each layer, [edges of graph(), heads].
+  std::vector<Matrix<float>> attention() const;
 
  private:
   struct Prepared;

@@ -28,6 +28,10 @@ void check_csr(const Csr<V>& csr) {
   }
 }
 
+/// Features as the two forms that code must tell apart.
+inline ConstView<float> stored_view(ConstView<float> dense) { return dense; }
+inline const Csr<float>& stored_view(const Csr<float>& sparse) { return sparse; }
+
 /// A stable counting sort of entries by row. `visit(emit)` must call emit(row, column, value) for
 /// each entry, and is called twice.
 template <class V, class Visit>

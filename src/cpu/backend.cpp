@@ -20,6 +20,9 @@ class CpuBackend final : public Backend<T> {
   void matmul(ConstView<T> a, ConstView<T> b, MatrixView<T> c, Write write) const override {
     cpu::matmul(a, b, c, write);
   }
+  std::optional<Csr<T>> compress(ConstView<T> dense, double densest) const override {
+    return non_zeros(dense, densest);
+  }
   void sparse_matmul(const SparseOperand<T>& x, ConstView<T> weight,
                      MatrixView<T> out) const override {
     sparse_product<SparseRows::nodes>(x, weight, out);

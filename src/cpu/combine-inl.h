@@ -32,16 +32,17 @@ class Combine {
   /// `sums` holds the tile's rows alone.
   HWY_NOINLINE HWY_FLATTEN void forward(const Tile tile, const ConstView<T> sums,
                                         const MatrixView<T> output) const {
-    const Combine self = *this;  // a local copy cannot alias the stores
-    for (int64_t row = 0; row < tile.rows; ++row) {
-      const T* sum = sums.row(row);
-      const T* residual = self.residual_.row(tile.first_row + row);
-      T* out = output.row(tile.first_row + row);
-      for_each_vector<T>(self.width_, [&](int64_t c, auto lanes) {
-        lanes.store(activate(self.activation_, self.before_activation(sum, residual, c, lanes)),
-                    out + c);
-      });
-    }
+    specialised([=](const Combine self) {
+      for (int64_t row = 0; row < tile.rows; ++row) {
+        const T* sum = sums.row(row);
+        const T* residual = self.residual_.row(tile.first_row + row);
+        T* out = output.row(tile.first_row + row);
+        for_each_vector<T>(self.width_, [&](int64_t c, auto lanes) {
+          lanes.store(activate(self.activation_, self.before_activation(sum, residual, c, lanes)),
+                      out + c);
+        });
+      }
+    });
   }
 
   struct Gradients {
@@ -53,24 +54,43 @@ class Combine {
 
   HWY_NOINLINE HWY_FLATTEN void backward(const Tile tile, const ConstView<T> sums,
                                          const Gradients grad) const {
-    const Combine self = *this;
-    for (int64_t row = tile.first_row; row < tile.first_row + tile.rows; ++row) {
-      for_each_vector<T>(self.width_, [&](int64_t c, auto lanes) {
-        Vec<T> g = lanes.load(grad.output.row(row) + c);
-        if (self.activation_ != Activation::none) {
-          const Vec<T> x = self.before_activation(sums.row(row), self.residual_.row(row), c, lanes);
-          g *= activation_gradient(self.activation_, x);
-        }
-        const auto write = [&](T* to, Vec<T> value) { lanes.store(value, to + c); };
-        const auto add = [&](T* to, Vec<T> value) { write(to, lanes.load(to + c) + value); };
-        if (grad.sum) self.share_out(g, grad.sum.row(row), self.width_, write);
-        if (grad.residual) self.share_out(g, grad.residual.row(row), self.residual_step_, write);
-        if (grad.bias != nullptr) self.share_out(g, grad.bias, self.bias_step_, add);
-      });
-    }
+    specialised([=](const Combine self) {
+      for (int64_t row = tile.first_row; row < tile.first_row + tile.rows; ++row) {
+        for_each_vector<T>(self.width_, [&](int64_t c, auto lanes) {
+          Vec<T> g = lanes.load(grad.output.row(row) + c);
+          if (self.activation_ != Activation::none) {
+            const Vec<T> x =
+                self.before_activation(sums.row(row), self.residual_.row(row), c, lanes);
+            g *= activation_gradient(self.activation_, x);
+          }
+          const auto write = [&](T* to, Vec<T> value) { lanes.store(value, to + c); };
+          const auto add = [&](T* to, Vec<T> value) { write(to, lanes.load(to + c) + value); };
+          if (grad.sum) self.share_out(g, grad.sum.row(row), self.width_, write);
+          if (grad.residual) self.share_out(g, grad.residual.row(row), self.residual_step_, write);
+          if (grad.bias != nullptr) self.share_out(g, grad.bias, self.bias_step_, add);
+        });
+      }
+    });
   }
 
  private:
+  // Calls body with a copy, which cannot alias the stores. For the usual layers the copy's options
+  // are constants, so that their tests leave the loops.
+  template <class Body>
+  HWY_INLINE void specialised(const Body& body) const {
+    const auto usual = [&](Activation activation) {
+      Combine self = *this;
+      self.groups_ = 1;
+      self.residual_ = {};
+      self.activation_ = activation;
+      body(self);
+    };
+    const bool plain = groups_ == 1 && !residual_ && bias_ != nullptr;
+    if (plain && activation_ == Activation::elu) return usual(Activation::elu);
+    if (plain && activation_ == Activation::none) return usual(Activation::none);
+    body(*this);
+  }
+
   template <class Lanes>
   HWY_INLINE Vec<T> before_activation(const T* sum, const T* residual, int64_t c,
                                       Lanes lanes) const {

@@ -65,8 +65,9 @@ template <class T>
 HWY_NOINLINE T* dropout_factors(const Attention<T>& attention, const EdgeTile& tile,
                                 Workspace<T>& work) {
   if (!attention.attention_dropout.active()) return nullptr;
-  const auto site = [ids = tile.ids](int64_t edge) { return MaskSite{mask_id(ids[edge]), 0}; };
-  return head_factors(attention.attention_dropout, tile.entries, 1, site, work);
+  int32_t* ids = work.mask_ids.reserve(tile.entries);
+  std::transform(tile.ids, tile.ids + tile.entries, ids, [](EdgeId edge) { return mask_id(edge); });
+  return head_factors<T>(attention.attention_dropout, {tile.entries, ids}, work);
 }
 
 /// The dropout factors times the edge weights, or null if there are neither.

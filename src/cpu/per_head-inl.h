@@ -19,23 +19,31 @@ namespace flashgat::cpu::HWY_NAMESPACE {
 /// Long rows are summed in runs of this many entries, which keeps a hub's rounding error small.
 constexpr int64_t kRun = 1024;
 
+/// Calls body(d) with the kind of vector for so many heads. A narrow one straddles fewer cache
+/// lines.
+template <class T, class Body>
+HWY_INLINE void with_head_vectors(int64_t heads, const Body& body) {
+  if (heads <= 4) return body(Tag<T, 4>());
+  body(Tag<T, 8>());
+}
+
 /// Calls body(d, item, head) for vectors of type d that cover each item's heads. They may reach
 /// into the next item, which is harmless since items come in order and overwrite the excess.
+template <class D, class Body>
+HWY_INLINE void for_each_item_of(D d, int64_t items, int64_t heads, const Body body) {
+  constexpr int64_t kStep = hn::MaxLanes(D());
+  if (heads <= kStep) {
+    for (int64_t item = 0; item < items; ++item) body(d, item, int64_t{0});
+    return;
+  }
+  for (int64_t item = 0; item < items; ++item) {
+    for (int64_t head = 0; head < heads; head += kStep) body(d, item, head);
+  }
+}
+
 template <class T, class Body>
 HWY_INLINE void for_each_item(int64_t items, int64_t heads, const Body body) {
-  const auto loop = [&](auto d) {
-    constexpr int64_t kStep = hn::MaxLanes(decltype(d)());
-    if (heads <= kStep) {
-      for (int64_t item = 0; item < items; ++item) body(d, item, int64_t{0});
-      return;
-    }
-    for (int64_t item = 0; item < items; ++item) {
-      for (int64_t head = 0; head < heads; head += kStep) body(d, item, head);
-    }
-  };
-  // A narrow vector straddles fewer cache lines.
-  if (heads <= 4) return loop(Tag<T, 4>());
-  loop(Tag<T, 8>());
+  with_head_vectors<T>(heads, [&](auto d) { for_each_item_of(d, items, heads, body); });
 }
 
 /// out[item] = table[index[item]]. The table must be a Matrix of ours, for its spare bytes.

@@ -6,6 +6,7 @@
 #define FLASHGAT_CPU_SPARSE_PRODUCT_INL_H
 #endif
 
+#include "cpu/compress-inl.h"
 #include "cpu/dropout-inl.h"
 #include "cpu/gather_sum-inl.h"
 
@@ -20,62 +21,26 @@ struct SparseTile : Tile {
   const T* values = nullptr;
 };
 
-// The node id of each entry of a tile whose indices are node rows.
+// The ids of some node rows.
 template <class T>
-HWY_INLINE const int32_t* node_ids_of(const Tile& tile, const RowDropout& mask,
+HWY_INLINE const int32_t* node_ids_of(const int32_t* rows, int64_t count, const RowDropout& mask,
                                       Workspace<T>& work) {
-  if (mask.ids.empty()) return tile.indices;
-  int32_t* ids = work.owners.reserve(tile.entries);
+  if (mask.ids.empty()) return rows;
+  int32_t* ids = work.mask_ids.reserve(count);
   const NodeId* id_of_row = mask.ids.data();
-  for (int64_t entry = 0, end = tile.entries; entry < end; ++entry) {
-    ids[entry] = id_of_row[tile.indices[entry]];
-  }
+  for (int64_t i = 0; i < count; ++i) ids[i] = id_of_row[rows[i]];
   return ids;
-}
-
-// For each mask of eight lanes, the lanes that it has. Below AVX-512 this stands in for Highway
-// 1.0.3's Compress, which copies its own table to the stack in every call.
-inline constexpr auto kLanesOfMask = [] {
-  std::array<std::array<uint8_t, 8>, 256> table = {};
-  for (size_t mask = 0; mask < table.size(); ++mask) {
-    for (uint8_t lane = 0, count = 0; lane < 8; ++lane) {
-      if ((mask >> lane & 1) != 0) table[mask][count++] = lane;
-    }
-  }
-  return table;
-}();
-
-// Appends the chosen lanes to the kept entries, and returns how many they are.
-template <class T>
-HWY_INLINE int64_t keep_lanes(hn::Mask<Tag<T>> chosen, const int32_t* indices, Vec<T> values,
-                              int32_t* kept_indices, T* kept_values) {
-  const hn::RebindToSigned<Tag<T>> d;
-  if constexpr (kLanes<T> == 1) {
-    *kept_indices = *indices;
-    store<T>(values, kept_values);
-  } else if constexpr (kLanes<T> <= 8) {
-    std::array<uint8_t, 8> bits;
-    hn::StoreMaskBits(Tag<T>(), chosen, bits.data());
-    const auto lanes =
-        hn::PromoteTo(d, hn::LoadU(hn::Rebind<uint8_t, Tag<T>>(), kLanesOfMask[bits[0]].data()));
-    hn::StoreU(hn::TableLookupLanes(hn::LoadU(d, indices), hn::IndicesFromVec(d, lanes)), d,
-               kept_indices);
-    store<T>(hn::TableLookupLanes(values, hn::IndicesFromVec(Tag<T>(), lanes)), kept_values);
-  } else {
-    hn::StoreU(hn::Compress(hn::LoadU(d, indices), hn::RebindMask(d, chosen)), d, kept_indices);
-    store<T>(hn::Compress(values, chosen), kept_values);
-  }
-  return static_cast<int64_t>(hn::CountTrue(Tag<T>(), chosen));
 }
 
 // A copy of the tile with the entries that dropout keeps, among those with an index below `limit`.
 template <SparseRows kRows, class T>
 HWY_NOINLINE SparseTile<T> surviving_entries(const SparseTile<T> tile, const RowDropout dropout,
                                              int32_t limit, Workspace<T>& work) {
-  const MaskGenerator<T> mask(dropout.dropout);
-  const typename MaskGenerator<T>::BitsTag d;
-  const hn::RebindToSigned<decltype(d)> ints;
-  const int32_t* ids = kRows == SparseRows::nodes ? nullptr : node_ids_of(tile, dropout, work);
+  using Mask = MaskGenerator<Tag<T>>;
+  const Mask mask(dropout.dropout);
+  const int32_t* others = kRows == SparseRows::nodes
+                              ? tile.indices
+                              : node_ids_of(tile.indices, tile.entries, dropout, work);
   int64_t* offsets = work.kept_offsets.reserve(tile.rows + 1);
   int32_t* indices = work.kept_indices.reserve(tile.entries);
   T* values = work.kept_values.reserve(tile.entries);
@@ -83,22 +48,22 @@ HWY_NOINLINE SparseTile<T> surviving_entries(const SparseTile<T> tile, const Row
   int64_t kept = offsets[0] = 0;
   for (int64_t row = 0; row < tile.rows; ++row) {
     const int64_t own = tile.first_row + row;
-    const auto own_bits = kRows == SparseRows::nodes ? mask.row(hn::Set(d, dropout.id(own)))
-                                                     : hn::Set(d, static_cast<uint32_t>(own));
+    const auto own_bits = kRows == SparseRows::nodes ? mask.row(Mask::bits(dropout.id(own)))
+                                                     : mask.column(Mask::bits(own));
     int64_t entry = tile.begin(row);
     int64_t end = tile.end(row);
     if constexpr (kRows == SparseRows::features) {
       while (end > entry && tile.indices[end - 1] >= limit) --end;  // a transpose is sorted
     }
     for (; entry < end; entry += kLanes<T>) {
-      const auto keeps =
-          kRows == SparseRows::nodes
-              ? mask.keeps(own_bits, hn::BitCast(d, hn::LoadU(ints, tile.indices + entry)))
-              : mask.keeps(mask.row(hn::BitCast(d, hn::LoadU(ints, ids + entry))), own_bits);
+      const auto other = Mask::bits_at(others + entry);
+      const auto drops = kRows == SparseRows::nodes ? mask.drops(own_bits, mask.column(other))
+                                                    : mask.drops(mask.row(other), own_bits);
       const auto present = hn::FirstN(Tag<T>(), std::min(end - entry, kLanes<T>));
-      kept +=
-          keep_lanes<T>(hn::And(keeps, present), tile.indices + entry,
-                        load(tile.values + entry) * mask.scale(), indices + kept, values + kept);
+      kept += keep_lanes<T>(
+          hn::AndNot(drops, present),
+          hn::LoadU(hn::RebindToSigned<typename Mask::BitsTag>(), tile.indices + entry),
+          load(tile.values + entry) * mask.scale(), indices + kept, values + kept);
     }
     offsets[row + 1] = kept;
   }
@@ -112,18 +77,10 @@ HWY_NOINLINE const T* weights_per_head(const SparseTile<T> tile, const SparseOpe
   const int32_t* owners = entry_owners(tile, work);
   const int32_t* nodes = kRows == SparseRows::nodes ? owners : tile.indices;
   const int32_t* features = kRows == SparseRows::nodes ? tile.indices : owners;
-  const auto site = [=, mask = x.mask](int64_t entry) {
-    return MaskSite{mask.id(nodes[entry]), static_cast<uint32_t>(features[entry])};
-  };
-  const auto feature_count = static_cast<uint32_t>(x.matrix->by_row().cols);
-  const T* factors = head_factors(x.mask.dropout, tile.entries, feature_count, site, work);
-
-  T* weights = work.weights.reserve(tile.entries * x.masks);
-  repeat_for_heads(tile.entries, x.masks, weights,
-                   [=](int64_t entry) { return tile.values[entry]; });
-  fill_padded(weights, tile.entries * x.masks,
-              [=](int64_t i) { return load(weights + i) * load(factors + i); });
-  return weights;
+  return head_factors<T>(x.mask.dropout,
+                         {tile.entries, node_ids_of(nodes, tile.entries, x.mask, work), features,
+                          x.matrix->by_row().cols, tile.values},
+                         work);
 }
 
 /// out = dropout(x)·dense for rows of nodes, or dropout(x)ᵀ·dense for rows of features.

@@ -42,8 +42,6 @@ struct Workspace {
   WorkingArray<T> factors;
   WorkingArray<T> dots;
   WorkingArray<T> gathered;
-  WorkingArray<uint32_t> mask_ids;
-  WorkingArray<uint32_t> mask_columns;
 
   // Per row.
   WorkingArray<T> shifts;
@@ -57,6 +55,9 @@ struct Workspace {
 
   // One number for each entry or row of a tile.
   WorkingArray<int32_t> owners;
+  WorkingArray<int32_t> mask_ids;
+  WorkingArray<uint32_t> mask_rows;
+  WorkingArray<uint32_t> mask_columns;
   WorkingArray<int32_t> kept_indices;
   WorkingArray<T> kept_values;
   WorkingArray<int64_t> kept_offsets;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/check.h"
+#include "core/csr.h"
 
 namespace flashgat {
 namespace {
@@ -47,8 +48,7 @@ void check_splits(const Dataset& data) {
 }  // namespace
 
 int64_t Dataset::feature_count() const {
-  const auto* dense = std::get_if<Matrix<float>>(&features);
-  return dense != nullptr ? dense->cols() : std::get<Csr<float>>(features).cols;
+  return std::visit([](const auto& stored) { return stored_view(stored).cols; }, features);
 }
 
 int64_t Dataset::class_count() const {

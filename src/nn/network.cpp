@@ -16,7 +16,8 @@ NetworkPass::NetworkPass(const Backend<float>& backend, std::span<const LayerOpt
 }
 
 ConstView<float> NetworkPass::forward(const Weights<float>& weights, const NetworkInput& input,
-                                      std::optional<RandomKey> training_key) {
+                                      std::optional<RandomKey> training_key,
+                                      std::span<Matrix<float>> attention) {
   NodeRows<float> rows = input.features->rows();
   for (size_t layer = 0; layer < stages_.size(); ++layer) {
     LayerCall<float>& call = stages_[layer].call;
@@ -29,7 +30,12 @@ ConstView<float> NetworkPass::forward(const Weights<float>& weights, const Netwo
     LayerRecord<float>& record = stages_[training_key ? layer : 0].record;
     Matrix<float>& output = stages_[training_key ? layer : layer % 2].output;
     record.attention.for_backward = training_key.has_value();
-    call.forward(record, {output.resize(call.output_rows(), call.options.output_width())});
+    AttentionResults<float> results = {
+        output.resize(call.output_rows(), call.options.output_width())};
+    if (!attention.empty()) {
+      results.weights = attention[layer].resize(call.attention_rows(), call.options.heads);
+    }
+    call.forward(record, results);
     rows = {output};
   }
   return rows.dense;

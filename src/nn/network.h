@@ -34,8 +34,13 @@ class NetworkPass {
 
   /// The logits of the last block's receivers, valid until the next pass. With a key it is a
   /// training pass: dropout is on, and `backward` may follow while the arguments live.
+  /// `attention`, unless empty, receives each layer's.
   ConstView<float> forward(const Weights<float>& weights, const NetworkInput& input,
-                           std::optional<RandomKey> training_key = {});
+                           std::optional<RandomKey> training_key = {},
+                           std::span<Matrix<float>> attention = {});
+
+  /// Hands over the logits of a pass without a key.
+  Matrix<float> output() && { return std::move(stages_[(stages_.size() - 1) % 2].output); }
 
   void backward(ConstView<float> grad_logits, Weights<float>& gradients);
 

@@ -4,6 +4,9 @@
 
 namespace flashgat {
 
+/// Up to this share of non-zeros, features are faster in sparse form.
+constexpr double kDensestSparse = 0.2;
+
 /// Node features as a layer reads them: dense rows, or the first rows of a sparse matrix.
 template <class T>
 struct NodeRows {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -73,6 +74,8 @@ class Backend {
 
   /// c = a·b. Any of the three may be column-major.
   virtual void matmul(ConstView<T> a, ConstView<T> b, MatrixView<T> c, Write write) const = 0;
+  /// The non-zeros. Gives up as soon as it finds them to be more than a share of `densest`.
+  virtual std::optional<Csr<T>> compress(ConstView<T> dense, double densest) const = 0;
   /// out = dropout(x)·weight
   virtual void sparse_matmul(const SparseOperand<T>& x, ConstView<T> weight,
                              MatrixView<T> out) const = 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cmath>
+#include <algorithm>
 #include <cstdint>
 #include <span>
 
@@ -16,8 +16,10 @@ struct Dropout {
 
   bool active() const { return rate > 0; }
   double scale() const { return rate < 1 ? 1 / (1 - rate) : 0; }
-  /// An element is kept if its 24 random bits are at least this.
-  int32_t threshold() const { return static_cast<int32_t>(std::lround(rate * (1 << 24))); }
+  /// An element is dropped if its random bits, read as a signed number, are below this.
+  int32_t threshold() const {
+    return static_cast<int32_t>(std::min(rate * 0x1p32, 0x1p32 - 1) - 0x1p31);
+  }
   uint32_t id_key() const { return static_cast<uint32_t>(key.bits()); }
   uint32_t column_key() const { return static_cast<uint32_t>(key.bits() >> 32); }
 };

@@ -31,25 +31,31 @@ FLASHGAT_FORMULA V activation_gradient(Activation activation, V x) {
   return select(x > constant(x, 0), constant(x, 1), below);
 }
 
-// A bijection on 32 bits in which each input bit flips about half of the output bits. The
-// constants are those of Chris Wellons's lowbias32.
+// Each bit of x flips about half of the result's upper bits. The constants are those of Chris
+// Wellons's lowbias32.
 template <class U>
-FLASHGAT_FORMULA U avalanche(U x) {
-  x = (x ^ shift_right<16>(x)) * constant(x, 0x7FEB352DU);
-  x = (x ^ shift_right<15>(x)) * constant(x, 0x846CA68BU);
-  return x ^ shift_right<16>(x);
+FLASHGAT_FORMULA U stir(U x) {
+  x = x * constant(x, 0x7FEB352DU);
+  return (x ^ shift_right<15>(x)) * constant(x, 0x846CA68BU);
 }
 
-// The 24 random bits of (id, column) are mask_bits(mask_row(id)), in two steps so that a kernel
-// can take the first out of its loop over columns.
+// The random bits of (id, column) are mask_bits(mask_row(id), mask_column(column)), in steps that
+// a kernel can take out of its loops. mask_column is linear, so adding a step moves it on.
 template <class U>
 FLASHGAT_FORMULA U mask_row(U id, U id_key) {
-  return avalanche(id ^ id_key);
+  const U keyed = id ^ id_key;
+  const U bits = stir(keyed ^ shift_right<16>(keyed));
+  return bits ^ shift_right<16>(bits);
 }
 
 template <class U>
-FLASHGAT_FORMULA U mask_bits(U row, U column, U column_key) {
-  return shift_right<8>(avalanche(row ^ (column * constant(column, 0x9E3779B9U) + column_key)));
+FLASHGAT_FORMULA U mask_column(U column, U column_key) {
+  return column * constant(column, 0x9E3779B9U) + column_key;
+}
+
+template <class U>
+FLASHGAT_FORMULA U mask_bits(U row, U column) {
+  return stir(row ^ column);
 }
 
 template <class V>

@@ -5,30 +5,31 @@
 namespace flashgat {
 namespace {
 
-constexpr double kDensestSparse = 0.2;
-
-std::span<const float> stored_row(const Matrix<float>& dense, int64_t row) {
-  return {dense.row(row), static_cast<size_t>(dense.cols())};
+std::span<const float> stored_row(ConstView<float> dense, int64_t row) {
+  return {dense.row(row), static_cast<size_t>(dense.cols)};
 }
 std::span<const float> stored_row(const Csr<float>& sparse, int64_t row) {
   return std::span(sparse.values).subspan(sparse.offsets[row], sparse.row_size(row));
 }
-int64_t column_at(const Matrix<float>& /*dense*/, int64_t /*row*/, size_t position) {
+int64_t column_at(ConstView<float> /*dense*/, int64_t /*row*/, size_t position) {
   return static_cast<int64_t>(position);
 }
 int64_t column_at(const Csr<float>& sparse, int64_t row, size_t position) {
   return row_indices(sparse, row)[position];
 }
-int64_t checked_width(const Matrix<float>& dense) { return dense.cols(); }
-int64_t checked_width(const Csr<float>& sparse) {
+int64_t checked_rows(ConstView<float> dense) {
+  require(!dense.column_major, "features must be row-major");
+  return dense.rows;
+}
+int64_t checked_rows(const Csr<float>& sparse) {
   check_csr(sparse);
-  return sparse.cols;
+  return sparse.rows();
 }
 
 // Calls emit(row, column, value) for the non-zeros, in order.
 template <class Stored, class Emit>
-void for_each_feature(const Stored& stored, bool normalise, const Emit& emit) {
-  for (int64_t row = 0; row < stored.rows(); ++row) {
+void for_each_feature(const Stored& stored, int64_t rows, bool normalise, const Emit& emit) {
+  for (int64_t row = 0; row < rows; ++row) {
     const std::span<const float> values = stored_row(stored, row);
     double total = 0;
     for (const float value : values) total += std::abs(value);
@@ -45,13 +46,13 @@ template <class Stored>
 std::shared_ptr<const NodeFeatures> encode_features(const ModelSpec& spec, const Stored& stored,
                                                     int64_t nodes) {
   const LayerOptions& first = spec.layers.front();
-  const int64_t width = checked_width(stored);
+  const int64_t rows = checked_rows(stored);
+  const int64_t width = stored.cols;
   require(width == first.inputs, "the model takes {} features for each node, but the data has {}",
           first.inputs, width);
-  require(stored.rows() == nodes, "the graph has {} nodes, but the features have {} rows", nodes,
-          stored.rows());
+  require(rows == nodes, "the graph has {} nodes, but the features have {} rows", nodes, rows);
   const auto visit = [&](const auto& emit) {
-    for_each_feature(stored, spec.encoding.normalise_features, emit);
+    for_each_feature(stored, rows, spec.encoding.normalise_features, emit);
   };
   double non_zeros = 0;
   visit([&](int64_t, int64_t, float) { ++non_zeros; });
@@ -64,14 +65,23 @@ std::shared_ptr<const NodeFeatures> encode_features(const ModelSpec& spec, const
   return std::make_shared<NodeFeatures>(std::move(dense));
 }
 
+Graph encode_edges(const Encoding& encoding, const Graph& given) {
+  Graph graph = encoding.directed ? given : symmetrise(given);
+  if (encoding.neighbours == Neighbours::within_hops) return k_hop(graph, encoding.hops);
+  if (encoding.neighbours == Neighbours::given_and_self) return with_self_loops(graph);
+  return graph;
+}
+
 }  // namespace
 
 NetworkData encode(const ModelSpec& spec, const Graph& graph, const Features& features) {
   auto encoded = std::visit(
-      [&](const auto& stored) { return encode_features(spec, stored, graph.node_count()); },
+      [&](const auto& stored) {
+        return encode_features(spec, stored_view(stored), graph.node_count());
+      },
       features);
-  return {k_hop(spec.encoding.directed ? graph : symmetrise(graph), spec.encoding.hops),
-          std::move(encoded), static_cast<int>(spec.layers.size())};
+  return {encode_edges(spec.encoding, graph), std::move(encoded),
+          static_cast<int>(spec.layers.size())};
 }
 
 }  // namespace flashgat

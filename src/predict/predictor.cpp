@@ -11,23 +11,42 @@ struct Predictor::Prepared {
   Model model;
   NetworkData data;
 
-  NetworkPass pass() const { return {cpu_backend<float>(), model.spec().layers}; }
+  // The output of the first `depth` layers, for all nodes unless some are given.
+  Matrix<float> run(size_t depth, std::optional<std::span<const NodeId>> nodes) const {
+    require(depth > 0, "a model of one layer has no embeddings");
+    const std::span<const LayerOptions> layers = std::span(model.spec().layers).first(depth);
+    if (nodes && nodes->empty()) return {0, layers.back().output_width()};
+    const NetworkData cut = {data.graph, data.features, static_cast<int>(depth)};
+    const NetworkInput input = nodes ? cut.around(*nodes) : cut.whole();
+    NetworkPass pass(cpu_backend<float>(), layers);
+    const ConstView<float> rows = pass.forward(model.weights(), input);
+    return nodes ? select_rows(rows, input.field.target_rows) : std::move(pass).output();
+  }
+  size_t depth() const { return model.spec().layers.size(); }
 };
 
 Predictor::Predictor(const Model& model, const Graph& graph, const Features& features)
     : prepared_(
           std::make_shared<Prepared>(Prepared{model, encode(model.spec(), graph, features)})) {}
 
-Matrix<float> Predictor::logits() const {
-  return Matrix<float>(
-      prepared_->pass().forward(prepared_->model.weights(), prepared_->data.whole()));
+Matrix<float> Predictor::logits() const { return prepared_->run(prepared_->depth(), {}); }
+Matrix<float> Predictor::logits(std::span<const NodeId> nodes) const {
+  return prepared_->run(prepared_->depth(), nodes);
 }
 
-Matrix<float> Predictor::logits(std::span<const NodeId> nodes) const {
-  if (nodes.empty()) return {0, std::ssize(prepared_->model.spec().class_names)};
-  const NetworkInput input = prepared_->data.around(nodes);
-  return select_rows(prepared_->pass().forward(prepared_->model.weights(), input),
-                     input.field.target_rows);
+Matrix<float> Predictor::embeddings() const { return prepared_->run(prepared_->depth() - 1, {}); }
+Matrix<float> Predictor::embeddings(std::span<const NodeId> nodes) const {
+  return prepared_->run(prepared_->depth() - 1, nodes);
+}
+
+const Graph& Predictor::graph() const { return prepared_->data.graph; }
+
+std::vector<Matrix<float>> Predictor::attention() const {
+  const Model& model = prepared_->model;
+  std::vector<Matrix<float>> attention(prepared_->depth());
+  NetworkPass(cpu_backend<float>(), model.spec().layers)
+      .forward(model.weights(), prepared_->data.whole(), {}, attention);
+  return attention;
 }
 
 Matrix<float> probabilities(Task task, Matrix<float> logits) {

@@ -8,6 +8,8 @@ namespace flashgat {
 
 template <>
 inline constexpr auto kNames<Task> = std::array{"classes", "multi_label"};
+template <>
+inline constexpr auto kNames<Neighbours> = std::array{"within_hops", "given_and_self", "given"};
 
 namespace {
 
@@ -42,6 +44,7 @@ void for_each_field(LayerOptions& o, const Visit& visit) {
 template <class Visit>
 void for_each_field(Encoding& encoding, const Visit& visit) {
   visit("directed", encoding.directed);
+  visit("neighbours", encoding.neighbours);
   visit("hops", encoding.hops);
   visit("normalise_features", encoding.normalise_features);
 }

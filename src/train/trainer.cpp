@@ -29,7 +29,7 @@ Trainer::Trainer(const Dataset& dataset, const Recipe& recipe) {
   const auto p = std::make_shared<Prepared>();
   p->recipe = recipe;
   p->spec = {recipe_layers(recipe, dataset.feature_count(), dataset.class_count()),
-             {recipe.directed, recipe.hops, recipe.normalise_features},
+             {recipe.directed, Neighbours::within_hops, recipe.hops, recipe.normalise_features},
              task_of(dataset.labels),
              dataset.class_names};
   p->data = encode(p->spec, dataset.graph, dataset.features);

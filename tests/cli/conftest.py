@@ -1,19 +1,16 @@
 import json
-import os
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from planetoid_files import write_planetoid
 
-PROGRAM = os.environ.get("FLASHGAT_PROGRAM", Path(__file__).parents[2] / "build" / "flashgat")
-
 
 class Flashgat:
     """Runs the program in a folder of its own, with no data, cache or proxy from outside."""
 
-    def __init__(self, folder):
+    def __init__(self, program, folder):
+        self.program = program
         self.folder = folder
         self.environment = {
             "HOME": str(folder / "home"),
@@ -22,7 +19,7 @@ class Flashgat:
 
     def start(self, *words, **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
-        command = [PROGRAM, *map(str, words)]
+        command = [self.program, *map(str, words)]
         return subprocess.Popen(command, cwd=self.folder, env=self.environment, text=True, **pipes)
 
     def run(self, *words, status=0):
@@ -45,8 +42,8 @@ class Flashgat:
 
 
 @pytest.fixture
-def flashgat(tmp_path):
-    return Flashgat(tmp_path)
+def flashgat(program, tmp_path):
+    return Flashgat(program, tmp_path)
 
 
 @pytest.fixture

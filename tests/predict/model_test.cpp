@@ -3,6 +3,7 @@
 #include <cmath>
 #include <future>
 
+#include "flashgat/layer.h"
 #include "io/archive.h"
 #include "io/file.h"
 #include "io/ndarray.h"
@@ -66,6 +67,31 @@ TEST_F(SmallModel, DenseAndSparseStorageGiveTheSameLogits) {
     EXPECT_EQ(Predictor(model, graph, to_csr<float>(x)).logits(),
               Predictor(model, graph, x).logits());
   }
+}
+
+TEST_F(SmallModel, GivesItsFirstLayersOutputAndAttention) {
+  Layer first(model.spec().layers[0]);
+  std::ranges::copy(
+      model.weights().values().first(Weights<float>({&first.options(), 1}).values().size()),
+      first.parameters()[Parameter::weight].data);
+  const Predictor predictor(model, graph, x.view());
+  const LayerPass expected =
+      first.forward(predictor.graph(), {.features = x, .return_attention = true});
+  EXPECT_THAT(predictor.embeddings().values(), Near(expected.output));
+  EXPECT_THAT(predictor.attention().at(0).values(), Near(expected.attention));
+  const std::vector<NodeId> nodes = {5, 0};
+  EXPECT_THAT(predictor.embeddings(nodes).values(), Near(select_rows(expected.output, nodes)));
+}
+
+TEST(Encoding, DecidesWhichEdgesTheLayersSee) {
+  const auto seen = [](const Encoding& encoding) {
+    const Model model({.layers = {{.inputs = 1, .width = 1}}, .encoding = encoding});
+    return edges_of(Predictor(model, {2, {0, 1, 1}, {0, 0, 0}}, Matrix<float>(2, 1)).graph());
+  };
+  EXPECT_EQ(seen({}), EdgePairs({{0, 0}, {1, 0}, {0, 1}, {1, 1}}));
+  EXPECT_EQ(seen({true}), EdgePairs({{0, 0}, {1, 0}, {1, 1}}));
+  EXPECT_EQ(seen({true, Neighbours::given_and_self}), EdgePairs({{1, 0}, {1, 0}, {0, 0}, {1, 1}}));
+  EXPECT_EQ(seen({true, Neighbours::given}), EdgePairs({{0, 0}, {1, 0}, {1, 0}}));
 }
 
 TEST_F(SmallModel, RefusesFeaturesThatDoNotFit) {

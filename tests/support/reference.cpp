@@ -11,9 +11,9 @@ using testing::Tensors;
 using Row = std::vector<Number>;
 
 uint32_t mix(uint32_t x) {
-  x = (x ^ x >> 16) * 0x7FEB352DU;
-  x = (x ^ x >> 15) * 0x846CA68BU;
-  return x ^ x >> 16;
+  x *= 0x7FEB352DU;
+  x ^= x >> 15;
+  return x * 0x846CA68BU;
 }
 
 class Reference {
@@ -199,10 +199,12 @@ class Reference {
 }  // namespace
 
 double dropout_factor(const Dropout& dropout, int64_t id, int64_t column) {
-  const uint32_t row = mix(static_cast<uint32_t>(id) ^ dropout.id_key());
+  const auto fold = [](uint32_t x) { return x ^ (x >> 16); };
+  const uint32_t row = fold(mix(fold(static_cast<uint32_t>(id) ^ dropout.id_key())));
   const uint32_t bits =
-      mix(row ^ (static_cast<uint32_t>(column) * 0x9E3779B9U + dropout.column_key())) >> 8;
-  return bits >= std::round(dropout.rate * (1 << 24)) ? 1 / (1 - dropout.rate) : 0;
+      mix(row ^ (static_cast<uint32_t>(column) * 0x9E3779B9U + dropout.column_key()));
+  const double uniform = static_cast<int32_t>(bits) * 0x1p-32 + 0.5;
+  return uniform >= dropout.rate ? 1 / (1 - dropout.rate) : 0;
 }
 
 Tensors run(const LayerCase& given) { return Reference(given).run(); }

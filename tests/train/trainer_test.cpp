@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "core/random.h"
+#include "flashgat/threads.h"
 #include "graph/edge_list.h"
 #include "support/helpers.h"
 #include "train/early_stopping.h"
@@ -55,6 +56,23 @@ TEST_F(Demo, ASeedRepeatsBitForBitAndAnotherDiffers) {
   const Trainer trainer(data, {.dialect = Dialect::paper, .epochs = 10});
   EXPECT_EQ(weights_of(trainer.run(4)), weights_of(trainer.run(4)));
   EXPECT_NE(weights_of(trainer.run(4)), weights_of(trainer.run(5)));
+}
+
+TEST_F(Demo, OverlappedEpochsEqualThoseOfOneThread) {
+  const auto run = [&](int threads, const Recipe& recipe) {
+    set_threads(threads);
+    const Trained trained = Trainer(data, recipe).run();
+    set_threads(0);
+    std::vector<double> losses;
+    for (const Epoch& epoch : trained.history) {
+      losses.insert(losses.end(), {epoch.train_loss, epoch.validation->loss});
+    }
+    return std::tuple(losses, trained.kept_epoch, weights_of(trained));
+  };
+  for (const Recipe& recipe : {Recipe{.epochs = 1}, Recipe{.epochs = 16}, Recipe{.epochs = 21},
+                               Recipe{.learning_rate = 0.1, .stop = Stop::loss, .patience = 3}}) {
+    EXPECT_EQ(run(3, recipe), run(1, recipe));
+  }
 }
 
 TEST_F(Demo, LabelsOutsideTheTrainingSplitChangeNoWeight) {

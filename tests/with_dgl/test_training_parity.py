@@ -1,10 +1,8 @@
 """From the same weights and without dropout, training follows DGL's."""
 
 import json
-import os
 import pickle
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,15 +10,6 @@ import pytest
 torch = pytest.importorskip("torch")
 dgl = pytest.importorskip("dgl")
 safetensors = pytest.importorskip("safetensors.torch")
-
-PROGRAM = os.environ.get("FLASHGAT_PROGRAM", Path(__file__).parents[2] / "build" / "flashgat")
-
-
-@pytest.fixture
-def cora_file():
-    if "FLASHGAT_DATA" not in os.environ:
-        pytest.skip("FLASHGAT_DATA is not set")
-    return Path(os.environ["FLASHGAT_DATA"]) / "planetoid" / "ind.cora.x"
 
 
 def read_cora(file):
@@ -35,9 +24,12 @@ def read_cora(file):
     return graph, torch.tensor(features), torch.tensor(part("y").argmax(1))
 
 
-def test_twenty_steps_follow_dgls_loss(cora_file, tmp_path):
+@pytest.mark.filterwarnings("ignore:Please import `csr_matrix`")
+def test_twenty_steps_follow_dgls_loss(program, data_folder, tmp_path):
+    cora_file = data_folder / "planetoid" / "ind.cora.x"
+
     def train(*flags):
-        command = [PROGRAM, "train", "--dataset", cora_file, "--dropout", "0", "--json", *flags]
+        command = [program, "train", "--dataset", cora_file, "--dropout", "0", "--json", *flags]
         return json.loads(subprocess.check_output(command))
 
     train("--epochs", "0", "--out", tmp_path / "initial")

@@ -1,0 +1,32 @@
+"""Graph attention networks, fast.
+
+`flashgat.dgl` and `flashgat.pyg` hold drop-in layers for PyTorch. All else needs only NumPy.
+"""
+
+from flashgat._core import Error, UsageError, set_threads, threads
+from flashgat._core import version as __version__
+from flashgat._data import Dataset, load_dataset
+from flashgat._export import export
+from flashgat._graph import Graph, adj_to_bias
+from flashgat._model import Attention, Model, Predictor, load
+from flashgat._training import Epoch, Trained, train
+
+__all__ = [
+    "Attention",
+    "Dataset",
+    "Epoch",
+    "Error",
+    "Graph",
+    "Model",
+    "Predictor",
+    "Trained",
+    "UsageError",
+    "__version__",
+    "adj_to_bias",
+    "export",
+    "load",
+    "load_dataset",
+    "set_threads",
+    "threads",
+    "train",
+]

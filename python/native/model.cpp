@@ -1,0 +1,91 @@
+#include "flashgat/model.h"
+
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/vector.h>
+
+#include "feature_arrays.h"
+#include "tensors.h"
+
+namespace flashgat::python {
+namespace {
+
+// Each layer is a Form of _operands.py with its parameters.
+Model from_layers(const std::vector<std::pair<nb::object, Tensors>>& layers, bool self_loops,
+                  bool normalise_features, bool multi_label, std::vector<std::string> class_names) {
+  ModelSpec spec = {
+      .encoding = {.directed = true,
+                   .neighbours = self_loops ? Neighbours::given_and_self : Neighbours::given,
+                   .normalise_features = normalise_features},
+      .task = multi_label ? Task::multi_label : Task::classes,
+      .class_names = std::move(class_names)};
+  for (const auto& [form, tensors] : layers) spec.layers.push_back(options_of(form, tensors));
+  Model model(spec);
+  for (size_t i = 0; i < layers.size(); ++i) {
+    for (const ParameterShape& shape : parameter_shapes(spec.layers[i])) {
+      copy_elements<float>(parameter_of<const float>(layers[i].second, shape),
+                           model.weights()[i][shape.parameter]);
+    }
+  }
+  return model;
+}
+
+using Nodes = std::optional<Input<NodeId, 1>>;
+
+Matrix<float> logits(const Predictor& predictor, const Nodes& nodes) {
+  return nodes ? predictor.logits(span_of(*nodes)) : predictor.logits();
+}
+
+std::vector<Output<float>> attention(const Predictor& predictor) {
+  std::vector<Matrix<float>> layers;
+  {
+    const nb::gil_scoped_release released;
+    layers = predictor.attention();
+  }
+  std::vector<Output<float>> arrays;
+  arrays.reserve(layers.size());
+  for (Matrix<float>& layer : layers) arrays.push_back(to_numpy(std::move(layer)));
+  return arrays;
+}
+
+}  // namespace
+
+void bind_model(nb::module_& module) {
+  nb::class_<Model>(module, "Model")
+      .def_static("load", &Model::load, WithoutGil())
+      .def_static("from_layers", &from_layers)
+      .def("save", &Model::save, WithoutGil())
+      .def_prop_ro("class_names", [](const Model& model) { return model.spec().class_names; })
+      .def_prop_ro("multi_label",
+                   [](const Model& model) { return model.spec().task == Task::multi_label; });
+
+  nb::class_<Predictor>(module, "Predictor")
+      .def(nb::new_([](const Model& model, const Graph& graph, const FeatureArrays& features) {
+        const nb::gil_scoped_release released;
+        return Predictor(model, graph, features_of(features));
+      }))
+      .def(
+          "logits",
+          [](const Predictor& self, const Nodes& nodes) {
+            return computed([&] { return logits(self, nodes); });
+          },
+          nb::arg("nodes").none())
+      .def(
+          "probabilities",
+          [](const Predictor& self, const Model& model, const Nodes& nodes) {
+            return computed([&] { return probabilities(model.spec().task, logits(self, nodes)); });
+          },
+          nb::arg("model"), nb::arg("nodes").none())
+      .def(
+          "embeddings",
+          [](const Predictor& self, const Nodes& nodes) {
+            return computed(
+                [&] { return nodes ? self.embeddings(span_of(*nodes)) : self.embeddings(); });
+          },
+          nb::arg("nodes").none())
+      .def("attention", &attention)
+      .def("graph", &Predictor::graph);
+}
+
+}  // namespace flashgat::python

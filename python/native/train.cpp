@@ -1,0 +1,129 @@
+#include "flashgat/train.h"
+
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/function.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <chrono>
+
+#include "core/csr.h"
+#include "feature_arrays.h"
+
+namespace flashgat::python {
+namespace {
+
+using Ids = Input<int32_t, 1>;
+using LabelArray = std::variant<Ids, Input<float, 2>>;
+
+// Python's side keeps dense features alive.
+Dataset from_arrays(std::string name, const Graph& graph, const FeatureArrays& features,
+                    const LabelArray& labels, std::vector<std::string> class_names,
+                    const Ids& train, const Ids& validation, const Ids& test,
+                    const Ids& graph_of_node) {
+  const auto* classes = std::get_if<Ids>(&labels);
+  return {std::move(name),
+          graph,
+          features_of(features),
+          classes != nullptr ? Labels(vector_of(*classes))
+                             : Labels(Matrix<float>(view_of(std::get<1>(labels)))),
+          std::move(class_names),
+          vector_of(train),
+          vector_of(validation),
+          vector_of(test),
+          vector_of(graph_of_node)};
+}
+
+Matrix<float> dense(ConstView<float> features) { return Matrix<float>(features); }
+Matrix<float> dense(const Csr<float>& features) {
+  Matrix<float> all(features.rows(), features.cols);
+  for_each_entry(features,
+                 [&](int64_t row, int64_t column, float value) { all(row, column) += value; });
+  return all;
+}
+
+std::variant<std::vector<int32_t>, Output<float>> labels_of(const Dataset& dataset) {
+  if (const auto* classes = std::get_if<0>(&dataset.labels)) return *classes;
+  return to_numpy(std::get<Matrix<float>>(dataset.labels));
+}
+
+// Calling Python is also what lets Ctrl-C through. It can wait 5 ms for the GIL, which is longer
+// than an epoch, so it is done only now and then.
+Trained train(const Dataset& dataset, const Recipe& recipe, uint64_t seed,
+              const std::function<void(Epoch)>& on_progress) {
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point due = Clock::now();
+  return Trainer(dataset, recipe).run(seed, [&](const Epoch& epoch) {
+    if (Clock::now() < due) return;
+    on_progress(epoch);
+    due = Clock::now() + std::chrono::milliseconds(100);
+  });
+}
+
+void bind_dataset(nb::module_& module) {
+  nb::class_<Dataset>(module, "Dataset")
+      .def_static("from_arrays", &from_arrays)
+      .def_static(
+          "load",
+          [](std::string_view name, const std::filesystem::path& folder,
+             const decltype(DataSource::on_download)& on_download) {
+            return load_dataset(name, {folder, on_download});
+          },
+          WithoutGil())
+      .def_ro("name", &Dataset::name)
+      .def_ro("class_names", &Dataset::class_names)
+      .def_ro("train", &Dataset::train)
+      .def_ro("validation", &Dataset::validation)
+      .def_ro("test", &Dataset::test)
+      .def_ro("graph_of_node", &Dataset::graph_of_node)
+      .def("graph", [](const Dataset& dataset) { return dataset.graph; })
+      .def("labels", &labels_of)
+      .def("features", [](const Dataset& dataset) {
+        return computed([&] {
+          return std::visit([](const auto& stored) { return dense(stored_view(stored)); },
+                            dataset.features);
+        });
+      });
+}
+
+}  // namespace
+
+void bind_train(nb::module_& module) {
+  bind_dataset(module);
+  nb::class_<RecipeOption>(module, "RecipeOption")
+      .def_ro("name", &RecipeOption::name)
+      .def_ro("values", &RecipeOption::values)
+      .def_ro("help", &RecipeOption::help)
+      .def_ro("is_switch", &RecipeOption::is_switch);
+  module.def("recipe_options", &recipe_options);
+  nb::class_<Recipe>(module, "Recipe")
+      .def_static("load", &load_recipe)
+      .def("with_settings",
+           [](const Recipe& recipe, const RecipeSettings& settings) {
+             return with_settings(recipe, settings);
+           })
+      .def_ro("epochs", &Recipe::epochs);
+
+  nb::class_<Evaluation>(module, "Evaluation")
+      .def_ro("loss", &Evaluation::loss)
+      .def_ro("score", &Evaluation::score);
+  nb::class_<Epoch>(module, "Epoch")
+      .def_ro("index", &Epoch::index)
+      .def_ro("train_loss", &Epoch::train_loss)
+      .def_ro("validation", &Epoch::validation)
+      .def_ro("seconds", &Epoch::seconds);
+  nb::class_<Trained>(module, "Trained")
+      .def_ro("model", &Trained::model)
+      .def_ro("history", &Trained::history)
+      .def_ro("kept_epoch", &Trained::kept_epoch)
+      .def_ro("validation", &Trained::validation)
+      .def_ro("test", &Trained::test)
+      .def_prop_ro("metric",
+                   [](const Trained& trained) { return metric_name(trained.model.spec().task); });
+  module.def("train", &train, WithoutGil());
+}
+
+}  // namespace flashgat::python
