@@ -56,15 +56,17 @@ void add_recipe_flags(CLI::App& verb, RecipeSettings& settings) {
       settings[name] = text;
     };
     const std::string flag = "--" + option.name + (option.name == "epochs" ? ",--num_epochs" : "");
-    CLI::Option* added =
-        option.is_switch
-            ? verb.add_flag_function(
-                  flag + ",!--no-" + option.name,
-                  [set](int64_t votes) { set(votes > 0 ? "true" : "false"); }, option.help)
-            : verb.add_option_function<std::string>(flag, set, option.help)
-                  ->type_name(option.values);
-    if (option.is_switch) added->option_text(" ");
-    added->group("Changes to the recipe");
+    const char* group = "Changes to the recipe";
+    if (option.is_switch) {
+      verb.add_flag_callback(
+              flag, [set] { set("true"); }, option.help)
+          ->group(group);
+      verb.add_flag_callback("--no-" + option.name, [set] { set("false"); })->group(group);
+    } else {
+      verb.add_option_function<std::string>(flag, set, option.help)
+          ->type_name(option.values)
+          ->group(group);
+    }
   }
 }
 

@@ -11,6 +11,10 @@ namespace flashgat {
 /// that a vector load may start at any element. Release it with std::free.
 void* allocate_buffer(std::size_t bytes);
 
+/// Asks for huge pages for a large array that is not yet written. On small pages, the first write
+/// is bound by page faults, and gathering rows at random by TLB misses.
+void prefer_huge_pages(void* memory, std::size_t bytes);
+
 template <class T>
 struct BufferAllocator {
   using value_type = T;

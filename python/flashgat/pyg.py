@@ -26,6 +26,8 @@ class _Native:
     """Put before PyG's class. A subclass that redefines a step runs on PyG's own path."""
 
     _redefines_steps = False
+    # What explain mode goes back to. The parent's is generated code that cannot explain.
+    propagate = torch_geometric.nn.MessagePassing.propagate
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)

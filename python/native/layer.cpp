@@ -102,6 +102,10 @@ struct Pass {
   std::variant<TypedPass<float>, TypedPass<double>> typed;
 };
 
+void prepare_to_write(const Tensors& tensors) {
+  for (const auto& [name, tensor] : tensors) prefer_huge_pages(tensor.data(), tensor.nbytes());
+}
+
 // `call` is a Call of _operands.py, and `threads` is torch's count.
 Pass* forward(const Graph& graph, nb::handle form, nb::handle call, std::optional<uint64_t> seed,
               const Tensors& operands, const Tensors& results, int threads) {
@@ -115,6 +119,7 @@ Pass* forward(const Graph& graph, nb::handle form, nb::handle call, std::optiona
 
   const nb::gil_scoped_release released;
   const OpenMpThreads team(threads);
+  prepare_to_write(results);
   setup.block = graph.block();
   std::visit([&](auto& typed) { typed.forward(setup, operands, results); }, pass->typed);
   return pass.release();
@@ -122,6 +127,7 @@ Pass* forward(const Graph& graph, nb::handle form, nb::handle call, std::optiona
 
 void backward(const Pass& pass, const Tensors& operands, const Tensors& upstream,
               const Tensors& gradients, int threads) {
+  prepare_to_write(gradients);
   const OpenMpThreads team(threads);
   std::visit([&](const auto& typed) { typed.backward(pass.setup, operands, upstream, gradients); },
              pass.typed);

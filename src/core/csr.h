@@ -5,8 +5,10 @@
 #include <mutex>
 #include <numeric>
 #include <span>
+#include <utility>
 
 #include "core/check.h"
+#include "core/parallel.h"
 #include "flashgat/matrix.h"
 
 namespace flashgat {
@@ -68,11 +70,38 @@ std::span<const int32_t> row_indices(const Csr<V>& csr, int64_t row) {
   return {csr.indices.data() + csr.offsets[row], static_cast<size_t>(csr.row_size(row))};
 }
 
+/// A stable counting sort in which each thread takes a run of entries and counts for itself.
 template <class V>
 Csr<V> transpose(const Csr<V>& csr) {
-  return group_by_row<V>(csr.cols, csr.rows(), [&](const auto& emit) {
-    for_each_entry(csr, [&](int64_t row, int64_t column, V value) { emit(column, row, value); });
+  const auto tasks = static_cast<int>(std::min<int64_t>(
+      {threads(), task_count(csr.entries() * 4), 1 + csr.entries() / (2 * csr.cols + 1)}));
+  Matrix<int64_t> cursors(tasks, csr.cols);
+  const auto sweep = [&](const auto& visit) {
+    parallel_for(tasks, [&](int task) {
+      const Range mine = share(csr.entries(), task, tasks);
+      int64_t* cursor = cursors.row(task);
+      auto row = std::ranges::upper_bound(csr.offsets, mine.begin) - csr.offsets.begin() - 1;
+      for (int64_t at = mine.begin; at < mine.end; ++row) {
+        const int64_t end = std::min(csr.offsets[row + 1], mine.end);
+        for (; at < end; ++at) visit(row, at, cursor[csr.indices[at]]++);
+      }
+    });
+  };
+  sweep([](int64_t, int64_t, int64_t) {});
+
+  Csr<V> turned = {csr.rows()};
+  turned.offsets.resize(csr.cols + 1);
+  for (int64_t column = 0, total = 0; column < csr.cols; ++column) {
+    for (int task = 0; task < tasks; ++task) total += std::exchange(cursors(task, column), total);
+    turned.offsets[column + 1] = total;
+  }
+  turned.indices.resize(csr.entries());
+  turned.values.resize(csr.entries());
+  sweep([&](int64_t row, int64_t from, int64_t to) {
+    turned.indices[to] = static_cast<int32_t>(row);
+    turned.values[to] = csr.values[from];
   });
+  return turned;
 }
 
 template <class V>

@@ -83,6 +83,15 @@ TEST_F(SmallModel, GivesItsFirstLayersOutputAndAttention) {
   EXPECT_THAT(predictor.embeddings(nodes).values(), Near(select_rows(expected.output, nodes)));
 }
 
+TEST(ModelFile, VersionOneStillOpens) {
+  const Model model = Model::load(FIXTURES "/model-v1.safetensors");
+  EXPECT_EQ(model.spec().class_names, (std::vector<std::string>{"north", "süd"}));
+  EXPECT_EQ(model.spec().encoding, (Encoding{true, Neighbours::within_hops, 2, true}));
+  const Predictor predictor(model, {3, {1, 2}, {0, 1}}, matrix(2, {1, 2, -3, 1, 0, 5}));
+  EXPECT_THAT(predictor.logits().values(),
+              Near({1.479079F, 0.228024F, 2.472574F, -0.585447F, 1.888172F, 0.731203F}));
+}
+
 TEST(Encoding, DecidesWhichEdgesTheLayersSee) {
   const auto seen = [](const Encoding& encoding) {
     const Model model({.layers = {{.inputs = 1, .width = 1}}, .encoding = encoding});

@@ -22,6 +22,11 @@ each_layer = pytest.mark.parametrize("name", ["GATConv", "GATv2Conv"])
 pytestmark = pytest.mark.filterwarnings("ignore:Sparse")
 
 
+@pytest.fixture(autouse=True)
+def _seed():
+    torch.manual_seed(0)
+
+
 def both(name, *arguments, **options):
     return twins(getattr(pyg.nn, name), getattr(flashgat.pyg, name), *arguments, **options)
 
@@ -62,13 +67,14 @@ def test_random_options_give_pygs_results_and_gradients(name, seed):
     pick = random.choice
     given = pick(["one", "one", "pair", "lone" if name == "GATConv" else "pair"])
     own_inputs = pick([None, 5 if given == "one" else 3])
+    size = 12, 12 if given == "one" else pick([7, 18])
     options = {
         "heads": pick([1, 2, 3, 8]),
         "concat": pick([False, True]),
         "negative_slope": pick([0.2, -0.5]),
         "add_self_loops": pick([False, True]),
         "edge_dim": pick([None, 1, 3]),
-        "fill_value": pick(["mean", "max", 2.0]),
+        "fill_value": pick(["mean", "max", 2.0]) if size[1] <= size[0] else 2.0,  # or PyG fails
         "bias": pick([False, True]),
         "residual": pick([False, True]),
     }
@@ -77,7 +83,6 @@ def test_random_options_give_pygs_results_and_gradients(name, seed):
     theirs, ours = both(name, (5, own_inputs) if own_inputs else 5, pick([1, 7, 16]), **options)
 
     torch.manual_seed(seed)
-    size = 12, 12 if given == "one" else pick([7, 18])
     senders = random_features(random, size[0], 5)
     receivers = random_features(random, size[1], own_inputs or 5)
     x = {"one": senders, "pair": (senders, receivers), "lone": (senders, None)}[given]
@@ -155,7 +160,7 @@ def test_explainers_give_pygs_masks(name, algorithm):
         config = {"mode": "multiclass_classification", "task_level": "node", "return_type": "raw"}
         method = getattr(pyg.explain, algorithm)(*([5] if algorithm == "GNNExplainer" else []))
         explainer = pyg.explain.Explainer(model, method, "model", config, edge_mask_type="object")
-        return explainer(x, edges, index=3).edge_mask
+        return explainer(x, edges, index=int(edges[1, 0])).edge_mask
 
     theirs, ours = map(mask, both_models(name, 5))
     assert theirs.any()

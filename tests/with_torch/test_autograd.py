@@ -28,7 +28,7 @@ def seeded(model, run=None):
     """The output and gradients of one call, from a fixed seed."""
     x, values = inputs()
     torch.manual_seed(5)
-    output = (run or model)(x, values)
+    output = (model if run is None else run)(x, values)
     return output, gradients(model, output, x)
 
 
