@@ -20,7 +20,7 @@ def integers(values: ArrayLike, name: str) -> NDArray[Any]:
         raise Error(f"{name} must have one axis, got the shape {array.shape}")
     if array.size and array.dtype.kind not in "iu":
         raise Error(f"{name} must be integers, got {array.dtype}")
-    return array if array.dtype == np.int32 else array.astype(np.int64, copy=False)
+    return np.require(array, np.int32 if array.dtype == np.int32 else np.int64, ["ALIGNED"])
 
 
 def node_ids(nodes: ArrayLike, count: int, name: str) -> Ids:
@@ -31,6 +31,8 @@ def node_ids(nodes: ArrayLike, count: int, name: str) -> Ids:
             raise Error(f"{name} is a mask, so its shape must be ({count},), got {array.shape}")
         array = np.flatnonzero(array)
     array = integers(array, name)
+    if len(array) == count > 2 and array.max() <= 1:
+        raise Error(f"{name} looks like a mask of 0 and 1; convert it with .astype(bool)")
     outside = array[(array < 0) | (array >= count)]
     if outside.size:
         raise Error(f"{name} has node {outside[0]}, but the graph has {count} nodes")

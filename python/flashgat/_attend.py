@@ -7,7 +7,15 @@ import torch
 from torch import Tensor
 
 from flashgat._core import Error
-from flashgat._kernels import ARGUMENTS, DIRECT, LIBRARY, TRACEABLE, Kernels, gradient_places
+from flashgat._kernels import (
+    ARGUMENTS,
+    DIRECT,
+    LIBRARY,
+    TRACEABLE,
+    Kernels,
+    gradient_places,
+    is_traced,
+)
 from flashgat._operands import Form, Operands
 
 _HALVES = (torch.float16, torch.bfloat16)
@@ -58,7 +66,7 @@ def _run(kernels: Kernels, graph: Tensor, seed: Any, operands: list[Any], *scala
     wanted = (
         sum(need << place for place, need in enumerate(needs)) if torch.is_grad_enabled() else 0
     )
-    if not wanted:
+    if not wanted and torch.autograd.forward_ad._current_level < 0:  # _Attend refuses tangents
         return kernels.forward(graph, seed, operands, *scalars)[:2]
     return _Attend.apply(kernels, graph, seed, (*scalars[:-1], wanted), *operands)
 
@@ -66,6 +74,10 @@ def _run(kernels: Kernels, graph: Tensor, seed: Any, operands: list[Any], *scala
 # torch.compile's front end sees this one operator, and its back end the two passes within.
 LIBRARY.define(f"attend({ARGUMENTS}) -> (Tensor, Tensor)")
 LIBRARY.impl("attend", partial(_run, TRACEABLE), "CompositeImplicitAutograd")
+
+
+def _widened(dtype: torch.dtype) -> torch.dtype:
+    return torch.float32 if dtype in _HALVES else dtype
 
 
 def attend(
@@ -86,12 +98,16 @@ def attend(
         raise Error(
             f"flashgat runs on the CPU, got tensors on {senders.device} and {weight.device}"
         )
+    if torch.jit.is_tracing():
+        raise Error("flashgat's layers cannot be traced by TorchScript; use torch.export")
     tensors = [t.float() if t is not None and t.dtype in _HALVES else t for t in operands]
+    if _widened(senders.dtype) != _widened(weight.dtype):
+        raise Error(f"the features are {senders.dtype}, but the weights are {weight.dtype}")
     drops = form.feature_dropout > 0 or form.attention_dropout > 0
     seed = torch.randint(1 << 62, (), device="cpu") if drops else None
     returns = attention_count is not None
     scalars = *form, receiver_count, attention_count if returns else 0, returns, samples, 0
-    if torch.compiler.is_compiling():
+    if is_traced():
         output, attention = torch.ops.flashgat.attend(graph, seed, tensors, *scalars)
     else:
         output, attention = _run(DIRECT, graph, seed, tensors, *scalars)

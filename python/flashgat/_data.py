@@ -96,8 +96,8 @@ def _encode_labels(given: ArrayLike) -> tuple[NDArray[Any], list[str]]:
 
 def _class_of(label: Any) -> Any:
     """Text, an integer, or None for a missing label."""
-    if isinstance(label, str):
-        return label or None
+    if isinstance(label, str | bytes):
+        return os.fsdecode(label) or None
     if label is None or label != label or label == -1:
         return None
     if isinstance(label, float | np.floating) and not float(label).is_integer():

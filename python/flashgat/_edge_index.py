@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.utils.dlpack import to_dlpack
 
 from flashgat import _core, _handles
-from flashgat._kernels import define
+from flashgat._kernels import define, is_traced
 
 
 class _Prepared:
@@ -64,6 +64,6 @@ def graph_handle(edges: Tensor, senders: int, receivers: int, loops: bool, owner
         raise ValueError(
             f"Expected 'edge_index' to have the shape [2, E] (got {list(edges.shape)})"
         )
-    if torch.compiler.is_compiling():
+    if is_traced():
         return torch.ops.flashgat.graph(edges, senders, receivers, loops)
     return _prepare(edges, senders, receivers, loops, owner)

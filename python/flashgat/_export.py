@@ -8,6 +8,8 @@ from flashgat import _core
 from flashgat._core import UsageError
 from flashgat._model import Model
 
+_HOMES = ("dgl.", "torch_geometric.", "flashgat.")
+
 
 def export(
     layers: Iterable[Any],
@@ -36,11 +38,11 @@ def export(
         for index, layer in enumerate(stack)
     ]
     names = [str(name) for name in class_names]
-    return Model(
-        _core.Model.from_layers(
-            described, False not in loops, normalise_features, multi_label, names
-        )
-    )
+    looped = False not in loops
+    native = _core.Model.from_layers(described, looped, normalise_features, multi_label, names)
+    if len(native.class_names) == 1 and not multi_label:
+        raise UsageError("export: one logit cannot choose among classes; pass multi_label=True")
+    return Model(native)
 
 
 def _is_pyg(layer: Any) -> bool:
@@ -48,18 +50,16 @@ def _is_pyg(layer: Any) -> bool:
 
 
 def _describe(layer: Any, index: int, between: Any, last: bool) -> tuple[Any, dict[str, Any]]:
-    from flashgat._operands import capsules, native_activation  # these need torch
+    from flashgat._modules import native_activation  # these need torch
+    from flashgat._operands import capsules
 
     def refuse(reason: str) -> UsageError:
         return UsageError(f"export: layer {index} {reason}")
 
-    if not any(kind.__name__ in ("GATConv", "GATv2Conv") for kind in type(layer).__mro__):
-        raise refuse(f"must be a GATConv or a GATv2Conv, got {type(layer).__name__}")
+    kind = type(layer)
+    if kind.__name__ not in ("GATConv", "GATv2Conv") or not kind.__module__.startswith(_HOMES):
+        raise refuse(f"must be a GATConv or a GATv2Conv, and no subclass, got {kind.__name__}")
     pyg = _is_pyg(layer)
-    if pyg and (
-        layer.edge_dim or layer.aggr not in ("add", "sum") or layer.flow != "source_to_target"
-    ):
-        raise refuse("has edge features, an aggr or a flow that a model file cannot hold")
     form, operands = importlib.import_module("flashgat.pyg" if pyg else "flashgat.dgl").describe(
         layer
     )

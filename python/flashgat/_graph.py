@@ -30,8 +30,8 @@ class Graph:
         ends = integers(senders, "senders"), integers(receivers, "receivers")
         if nodes is None:
             nodes = max(int(ids.max(initial=-1)) for ids in ends) + 1
-        counts = nodes if isinstance(nodes, tuple) else (nodes, nodes)
-        self._adopt(_core.Graph(*counts, *ends))
+        sender_count, receiver_count = np.broadcast_to(nodes, 2).tolist()
+        self._adopt(_core.Graph(sender_count, receiver_count, *ends))
 
     def _adopt(self, native: _core.Graph) -> Graph:
         # Plain attributes, which torch.compile can read.

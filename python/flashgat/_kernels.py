@@ -30,6 +30,11 @@ def define(schema: str, real: Callable[..., Any], shapes: Callable[..., Any]) ->
     return getattr(torch.ops.flashgat, name).default
 
 
+def is_traced() -> bool:
+    """Whether something follows torch's operators, and so would miss a direct call."""
+    return torch.compiler.is_compiling() or torch._C._len_torch_dispatch_stack() > 0
+
+
 def unpack(scalars: tuple[Any, ...]) -> tuple[Form, Call]:
     return Form(*scalars[: len(Form._fields)]), Call(*scalars[len(Form._fields) :])
 

@@ -1,6 +1,8 @@
 """Trained models and their predictions."""
 
 import os
+import tempfile
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike, NDArray
@@ -34,6 +36,16 @@ class Model:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes one safetensors file. If that fails, an old file at `path` stays whole."""
         self._native.save(path)
+
+    def __getstate__(self) -> bytes:
+        with tempfile.TemporaryDirectory() as folder:
+            self.save(Path(folder, "model"))
+            return Path(folder, "model").read_bytes()
+
+    def __setstate__(self, contents: bytes) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "model").write_bytes(contents)
+            self._native = _core.Model.load(Path(folder, "model"))
 
     def predict(
         self, graph: Graph, features: Features, nodes: ArrayLike | None = None

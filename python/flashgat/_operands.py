@@ -2,8 +2,6 @@
 
 from typing import Any, NamedTuple
 
-import torch
-import torch.nn.functional as F
 from torch import Tensor
 from torch.utils.dlpack import to_dlpack
 
@@ -59,18 +57,3 @@ def capsules(names: Any, tensors: Any) -> dict[str, Any]:
         for name, tensor in zip(names, tensors, strict=True)
         if tensor is not None
     }
-
-
-def native_activation(activation: Any) -> str | None:
-    """The native layer's name for a callable, or None if it has no such activation."""
-    if activation is None:
-        return "none"
-    if isinstance(activation, torch.nn.Module):
-        if activation._forward_hooks:
-            return None
-        if isinstance(activation, torch.nn.ELU) and activation.alpha == 1:
-            return "elu"
-        return "relu" if isinstance(activation, torch.nn.ReLU) else None
-    if activation is F.elu:
-        return "elu"
-    return "relu" if activation is F.relu or activation is torch.relu else None

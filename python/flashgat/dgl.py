@@ -13,7 +13,8 @@ from torch import Tensor, nn
 from flashgat._attend import attend
 from flashgat._core import Error
 from flashgat._graph import Graph
-from flashgat._operands import Form, Operands, native_activation
+from flashgat._modules import is_plain, native_activation, weight_and_bias
+from flashgat._operands import Form, Operands
 
 __all__ = ["GATConv", "GATv2Conv"]
 
@@ -66,6 +67,8 @@ class _Conv(nn.Module):
         graph = _prepared(graph)
         senders, receivers = feat if isinstance(feat, tuple) else (feat, None)
         between = senders.shape[1:-1]
+        if receivers is not None and receivers.shape[1:-1] != between:
+            raise Error(f"the features' middle axes differ: {senders.shape}, {receivers.shape}")
         if edge_weight is not None:
             if edge_weight.shape[1:] not in ((), (1,)):
                 raise Error(f"edge_weight must be [E] or [E, 1], got {list(edge_weight.shape)}")
@@ -189,12 +192,12 @@ def describe(
     else:
         shares = not is_gat and layer.share_weights and receivers is None
         of_senders, of_receivers = layer.fc_src, None if shares else layer.fc_dst
-    identity = layer.res_fc is not None and not hasattr(layer.res_fc, "weight")
+    identity = layer.res_fc is not None and _is_identity(layer.res_fc)
     own = senders if receivers is None else receivers
     form = Form(
         heads=layer._num_heads,
         width=layer._out_feats,
-        slope=float(layer.leaky_relu.negative_slope),
+        slope=float(_plain(layer.leaky_relu, nn.LeakyReLU).negative_slope),
         feature_dropout=_rate(layer.feat_drop),
         attention_dropout=_rate(layer.attn_drop),
         identity_residual=identity,
@@ -219,22 +222,28 @@ def describe(
     )
 
 
+def _plain(module: Any, kind: Any) -> Any:
+    if not is_plain(module, kind):
+        raise Error(f"the layer needs a plain torch.nn.{kind.__name__}, got {type(module)}")
+    return module
+
+
+def _is_identity(module: Any) -> bool:
+    return is_plain(module, nn.Identity) or type(module).__name__ == "Identity"  # or DGL's
+
+
 def _parameters(linear: Any, rows: Tensor | None) -> tuple[Any, Any]:
-    if linear is None:
-        return None, None
-    if not isinstance(linear, nn.Linear):
-        raise Error(f"a projection must be a torch.nn.Linear, got {type(linear).__name__}")
-    if rows is not None and linear._forward_pre_hooks:
-        linear(rows[:0])  # pruning and spectral norm compute the weight in such a hook
-    return linear.weight, linear.bias
+    return weight_and_bias(None if linear is None else _plain(linear, nn.Linear), rows)
 
 
-def _rate(dropout: nn.Dropout) -> float:
-    return float(dropout.p) if dropout.training else 0.0
+def _rate(dropout: Any) -> float:
+    drops = dropout.training and not _is_identity(dropout)
+    return float(_plain(dropout, nn.Dropout).p) if drops else 0.0
 
 
 def _rows(features: Tensor) -> Tensor:
-    return features if features.dim() == 2 else features.reshape(-1, features.size(-1))
+    dense = features if features.layout == torch.strided else features.to_dense()
+    return dense if dense.dim() == 2 else dense.reshape(-1, dense.size(-1))
 
 
 def _attach(graph: Any) -> None:

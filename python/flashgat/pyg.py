@@ -13,26 +13,36 @@ from torch_geometric.utils import add_self_loops, remove_self_loops, to_edge_ind
 from torch_geometric.utils.sparse import set_sparse_value
 
 from flashgat._attend import attend
+from flashgat._core import UsageError
 from flashgat._edge_index import graph_handle
+from flashgat._modules import is_plain, is_watched, weight_and_bias
 from flashgat._operands import Form, Operands
 
 __all__ = ["GATConv", "GATv2Conv"]
 
-_STEPS = ("propagate", "message", "aggregate", "edge_update")
-_HOOKS = [f"_{step}_forward_{kind}" for step in _STEPS for kind in ("hooks", "pre_hooks")]
+_STEPS = ("propagate", "edge_updater", "edge_update", "message", "aggregate", "update")
+_HOOKS = [
+    f"_{step}_forward_{kind}"
+    for step in ("propagate", "edge_update", "message", "aggregate")
+    for kind in ("hooks", "pre_hooks")
+]
 
 
 class _Native:
-    """Put before PyG's class. A subclass that redefines a step runs on PyG's own path."""
+    """Put before PyG's class."""
 
-    _redefines_steps = False
     # What explain mode goes back to. The parent's is generated code that cannot explain.
     propagate = torch_geometric.nn.MessagePassing.propagate
+    _redefines_steps = False
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
-        steps = ("message", "aggregate", "edge_update", "update", "message_and_aggregate")
-        cls._redefines_steps = cls._redefines_steps or any(step in vars(cls) for step in steps)
+        # Those of ours have been judged already, before PyG wrote generated steps into them.
+        cls._redefines_steps = any(
+            vars(kind).get("_redefines_steps", any(step in vars(kind) for step in _STEPS))
+            for kind in cls.__mro__
+            if not kind.__module__.startswith(("torch.", "torch_geometric."))
+        )
 
 
 class GATConv(_Native, torch_geometric.nn.GATConv):
@@ -81,13 +91,24 @@ def _needs_pyg(layer: Any, x: Any, edge_index: Any) -> bool:
     return (
         layer._redefines_steps
         or bool(layer.explain)
-        or layer.aggr not in ("add", "sum")
-        or layer.flow != "source_to_target"
         or not isinstance(edge_index, Tensor)
         or senders.device.type != "cpu"
         or senders.layout != torch.strided
+        or torch.jit.is_tracing()
+        or _is_altered(layer)
         or any(getattr(layer, hooks) for hooks in _HOOKS)
-        or any(_is_customised(linear) for linear in _linears(layer))
+        or any(linear is not None and _is_hooked(linear) for linear in _linears(layer))
+    )
+
+
+def _is_altered(layer: Any) -> bool:
+    linears = _linears(layer)
+    return (
+        layer.aggr not in ("add", "sum")
+        or layer.flow != "source_to_target"
+        or any(step in layer.__dict__ for step in _STEPS[2:])
+        or not all(m is None or is_plain(m, torch_geometric.nn.Linear) for m in linears)
+        or (layer.lin_edge is not None and layer.lin_edge.bias is not None)
     )
 
 
@@ -99,20 +120,15 @@ def _linears(layer: Any) -> tuple[Any, Any, Any, Any]:
     return layer.lin_src if shared is None else shared, layer.lin_dst, layer.lin_edge, layer.res
 
 
-def _is_customised(linear: Any) -> bool:
-    return linear is not None and (
-        not isinstance(linear, torch_geometric.nn.Linear)
-        or bool(linear._forward_hooks)
-        or (bool(linear._forward_pre_hooks) and not _is_lazy(linear))
-    )
-
-
-def _is_lazy(linear: Any) -> bool:
-    return isinstance(linear.weight, torch.nn.parameter.UninitializedParameter)
+def _is_hooked(linear: Any) -> bool:
+    lazy = isinstance(linear.weight, torch.nn.parameter.UninitializedParameter)
+    return is_watched(linear) or (bool(linear._forward_pre_hooks) and not lazy)
 
 
 def describe(layer: Any) -> tuple[Form, Operands]:
     """A layer of PyG's or of this module, without inputs."""
+    if layer.lin_edge is not None or _is_altered(layer):
+        raise UsageError("a model cannot hold edge features, or another aggr, flow or projection")
     return _form(layer), _operands(layer, None, None, None)
 
 
@@ -131,37 +147,33 @@ def _form(layer: Any) -> Form:
     )
 
 
-def _parameters(linear: Any, rows: Tensor | None) -> tuple[Any, Any]:
-    if linear is None:
-        return None, None
-    if rows is not None and linear._forward_pre_hooks:
-        linear(rows[:0])  # gives a lazy projection its width
-    return linear.weight, linear.bias
-
-
 def _operands(layer: Any, senders: Any, receivers: Any, edges: Any, lone: bool = False) -> Operands:
     """`lone` is for (x, None), where scores have no receiver term and there is no residual."""
     of_senders, of_receivers, of_edges, of_residual = _linears(layer)
     own = senders if receivers is None else receivers
     is_gat = not hasattr(layer, "share_weights")
     receiver_vector = layer.att_dst if is_gat else None
+
+    # In PyG's order, in which lazy projections draw their weights.
+    residual = weight_and_bias(None if lone else of_residual, own)
+    sending = weight_and_bias(of_senders, senders)
     if lone:
         receiver_vector = torch.zeros_like(layer.att_dst)
-        receiver_projection, of_residual = (receiver_vector.view(-1, 1), None), None
+        receiving = receiver_vector.view(-1, 1), None
     else:
-        receiver_projection = _parameters(of_receivers, own)
+        receiving = weight_and_bias(of_receivers, own)
     return Operands(
         senders,
         receivers,
         None,
         edges,
-        *_parameters(of_senders, senders),
-        *receiver_projection,
+        *sending,
+        *receiving,
         layer.att_src if is_gat else layer.att,
         receiver_vector,
-        None if edges is None else _parameters(of_edges, edges)[0],
+        None if edges is None else weight_and_bias(of_edges, edges)[0],
         layer.att_edge if is_gat and edges is not None else None,
-        *_parameters(of_residual, own),
+        *residual,
         layer.bias,
     )
 

@@ -62,7 +62,7 @@ inline LayerOptions options_of(nb::handle form, const Tensors& tensors) {
           .width = get("width", 0),
           .score = tensors.contains("receiver_vector") ? Score::gat : Score::gatv2,
           .slope = get("slope", 0.0),
-          .projection_bias = tensors.contains("weight_bias"),
+          .projection_bias = tensors.contains("weight_bias") || tensors.contains("receiver_bias"),
           .feature_dropout = get("feature_dropout", 0.0),
           .attention_dropout = get("attention_dropout", 0.0),
           .residual = tensors.contains("residual_weight") ? Residual::linear

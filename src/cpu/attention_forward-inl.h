@@ -40,7 +40,7 @@ HWY_NOINLINE const T* shift_into_range(const EdgeTile& tile, T* scores, Workspac
   const int64_t heads = work.heads;
   const int64_t count = tile.entries * heads;
   const Vec<T> limit = splat<T>(32);
-  auto too_large = limit < limit;
+  auto too_large = hn::FirstN(Tag<T>(), 0);
   for_each_vector<T>(count, [&](int64_t i, auto lanes) {
     too_large = hn::Or(too_large, hn::Abs(lanes.load(scores + i)) > limit);
   });

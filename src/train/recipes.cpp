@@ -77,7 +77,7 @@ Recipe parse_recipe(std::string_view text, std::string_view dataset) {
       const std::string value = setting_text(entry.second);
       if (name == "base") {
         base = built_in(value, dataset);
-        require(base.has_value(), "base must be dgl or paper, got {}", excerpt(value));
+        require(base && !value.empty(), "base must be dgl or paper, got {}", excerpt(value));
       } else {
         with_settings({}, {{name, value}});  // alone first, so that an error has its line
         require(settings.emplace(name, value).second, "{} is set twice", name);

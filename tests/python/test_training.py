@@ -1,6 +1,7 @@
 import dataclasses
 import json
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -96,6 +97,7 @@ def test_bad_data_is_named(demo, numbers):
         ({"features": demo.features[0]}, r"\[nodes, F\]"),
         ({"features": demo.features * np.nan}, "NaN"),
         ({"test": demo.train}, "again in the test split"),
+        ({"test": numbers % 2}, "looks like a mask"),
         ({"test": [2**32]}, "test has node 4294967296"),
     ]:
         with pytest.raises(flashgat.Error, match=words):
@@ -109,6 +111,8 @@ def test_a_saved_model_predicts_the_same_for_all_or_some_nodes(demo, model, tmp_
     assert_array_equal(loaded.logits(), logits)
     assert_array_equal(loaded.predict([7, 3]), model.classes[logits[[7, 3]].argmax(1)])
     assert_allclose(loaded.probabilities(), scipy.special.softmax(logits, 1), atol=1e-6)
+    copied = pickle.loads(pickle.dumps(model))
+    assert_array_equal(copied.predict(demo.graph, demo.features), loaded.predict())
     assert loaded.predict([]).shape == (0,)
     with pytest.raises(flashgat.Error, match="missing"):
         flashgat.load(tmp_path / "missing")

@@ -129,11 +129,11 @@ def test_other_forms_of_adjacency(name, loops, form):
 def test_lazy_widths_are_set_by_the_first_call(name):
     options = {"heads": 2, "edge_dim": -1, "residual": True}
     arguments = (torch.randn(9, 5), torch.randn(7, 6)), random_edges(9, 7), torch.randn(40, 3)
-    ours = native_only(getattr(flashgat.pyg, name)((-1, -1), 4, **options))
-    output = ours(*arguments)
-    theirs = getattr(pyg.nn, name)((-1, -1), 4, **options)
-    theirs.load_state_dict(ours.state_dict())
-    assert_close(output, theirs(*arguments))
+    outputs = []
+    for module, prepare in ((pyg.nn, lambda layer: layer), (flashgat.pyg, native_only)):
+        torch.manual_seed(0)
+        outputs.append(prepare(getattr(module, name)((-1, -1), 4, **options))(*arguments))
+    assert_close(*outputs)
 
 
 @each_layer
@@ -175,6 +175,25 @@ def test_what_only_pyg_can_do_is_handed_over():
 
         return Doubled
 
+    class Halves:
+        def update(self, inputs):
+            return inputs / 2
+
+    class Shifted(pyg.nn.Linear):
+        def forward(self, x):
+            return super().forward(x) + 1
+
+    def halved(kind):
+        class Halved(Halves, kind):
+            pass
+
+        return Halved
+
+    replaced, patched, shifted = both("GATConv", 5, 3), both("GATConv", 5, 3), Shifted(5, 3)
+    for layer in replaced:
+        layer.lin = shifted
+    for layer in patched:
+        layer.message = lambda x_j, alpha: x_j
     hooked, observed = both("GATConv", 5, 3), both("GATConv", 5, 3)
     for layer in hooked:
         layer.register_message_forward_hook(lambda _, inputs, out: out + 1)
@@ -184,6 +203,9 @@ def test_what_only_pyg_can_do_is_handed_over():
     for theirs, ours in (
         hooked,
         observed,
+        replaced,
+        patched,
+        twins(halved(pyg.nn.GATConv), halved(flashgat.pyg.GATConv), 5, 3),
         twins(doubled(pyg.nn.GATConv), doubled(flashgat.pyg.GATConv), 5, 3),
         both("GATConv", 5, 3, aggr="max"),
         both("GATConv", 5, 3, flow="target_to_source"),
@@ -265,11 +287,17 @@ def test_an_exported_stack_gives_its_logits_in_the_program(name, program, tmp_pa
 
 def test_export_refuses_what_a_model_file_cannot_hold():
     conv = flashgat.pyg.GATConv
+
+    class Own(conv):
+        pass
+
     for layers, options, words in [
         ([conv(5, 3, edge_dim=2)], {}, "edge features"),
         ([conv(5, 3), conv(3, 3, add_self_loops=False)], {}, "must agree"),
         ([conv(5, 3), conv(3, 3)], {"activation": torch.tanh}, "ELU or ReLU"),
         ([conv(5, 3), torch.nn.Linear(3, 3)], {}, "got Linear"),
+        ([conv(5, 1)], {}, "multi_label=True"),
+        ([Own(5, 3)], {}, "no subclass"),
         ([conv(5, 3), conv(4, 3)], {}, "must take 3 inputs"),
     ]:
         with pytest.raises(flashgat.UsageError, match=words):

@@ -10,6 +10,8 @@ import pytest
 
 torch = pytest.importorskip("torch")
 
+from torch.autograd import forward_ad
+from torch.fx.experimental.proxy_tensor import make_fx
 from torch.testing import assert_close
 from torch.utils.checkpoint import checkpoint
 
@@ -172,6 +174,36 @@ def test_inputs_that_do_not_fit_are_errors(kind):
     for wrong in (x[:, :3], x[:2], x.double(), x.long()):
         with pytest.raises((RuntimeError, IndexError)):
             model(wrong, values)
+
+
+@each_kind
+@pytest.mark.filterwarnings("ignore")
+def test_tracers_and_tangents_get_the_right_answer_or_an_error(kind):
+    model, given, other = Model(kind).requires_grad_(False), inputs(), inputs(2)
+    with torch.no_grad():
+        assert_close(make_fx(model)(*given)(*other), model(*other))
+        if kind.startswith("pyg"):
+            assert_close(torch.jit.trace(model, given)(*other), model(*other))
+        else:
+            with pytest.raises(flashgat.Error, match="TorchScript"):
+                torch.jit.trace(model, given)
+    x, values = (tensor.detach() for tensor in given)
+    with forward_ad.dual_level(), pytest.raises(NotImplementedError):
+        model(forward_ad.make_dual(x, x), values)
+
+
+def test_a_dgl_layers_parts_are_honoured_or_refused():
+    class Shifted(torch.nn.ReLU):
+        def forward(self, x):
+            return x + 1
+
+    model, (x, values) = Model("dgl.GATConv"), inputs()
+    plain = model(x, values)
+    model.conv.feat_drop, model.conv.activation = torch.nn.Identity(), Shifted()
+    assert_close(model(x.to_sparse(), values), plain + 1)
+    model.conv.res_fc = torch.nn.Sequential(model.conv.res_fc)
+    with pytest.raises(flashgat.Error, match="plain torch.nn.Linear"):
+        model(x, values)
 
 
 def run_python(*words, **options):
