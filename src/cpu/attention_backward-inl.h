@@ -188,10 +188,8 @@ class BackwardPass {
   HWY_NOINLINE T* edge_dots(const EdgeTile& tile, Workspace<T>& work) const {
     const GatheredRows<T> g(grad_sum_, tile.receivers);
     const GatheredRows<T> v(messages(attention_, pass_.record), tile.senders);
-    const auto terms = [=, far = tile.side == kSenders ? g : v,
-                        width = grad_sum_.cols](int64_t edge) {
-      far.prefetch(edge, 0, width);
-      return product_terms(g.row(edge), v.row(edge));
+    const auto terms = [=, far = tile.side == kSenders ? g : v](int64_t edge) {
+      return prefetching(far.later_row(edge), product_terms(g.row(edge), v.row(edge)));
     };
     T* dots = work.dots.reserve(tile.entries * heads_);
     head_sums(tile.entries, terms, work, dots);

@@ -32,11 +32,14 @@ class GatheredRows {
     };
   }
 
+  /// The row of a later entry, for a loop that prefetches it piece by piece.
+  HWY_INLINE const T* later_row(int64_t entry) const { return row(entry + kEntriesAhead); }
+
   /// Asks for some columns of a later entry's row. Indices lie in a Buffer, so that entry exists
   /// at least as spare bytes, and a prefetch never faults.
   HWY_INLINE void prefetch(int64_t entry, int64_t column, int64_t columns) const {
     if (!out_of_cache_) return;
-    const T* later = row(entry + kEntriesAhead) + column;
+    const T* later = later_row(entry) + column;
 #pragma GCC unroll 4
     for (int64_t c = 0; c < columns; c += 64 / sizeof(T)) __builtin_prefetch(later + c);
   }

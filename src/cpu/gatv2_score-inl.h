@@ -42,9 +42,7 @@ class EdgeInputs {
     };
   }
 
-  HWY_INLINE void prefetch(int64_t edge, int64_t column, int64_t columns) const {
-    neighbours_.prefetch(edge, column, columns);
-  }
+  HWY_INLINE const T* later_row(int64_t edge) const { return neighbours_.later_row(edge); }
 
  private:
   GatheredRows<T> senders_;
@@ -83,11 +81,11 @@ HWY_NOINLINE void gatv2_scores(const Attention<T>& attention, const EdgeTile& ti
   with_edge_inputs(attention, tile, [&](const auto& inputs) {
     const auto terms = [inputs, vector = attention.sender_vector,
                         slope = attention.slope](int64_t edge) {
-      inputs.prefetch(edge, 0, vector.cols);
-      return [=, x = inputs(edge, 0)](Vec<T> sum, int64_t column, auto lanes) {
-        return hn::MulAdd(leaky_relu(x(column, lanes), splat(slope)),
-                          lanes.load(vector.data + column), sum);
-      };
+      return prefetching(inputs.later_row(edge),
+                         [=, x = inputs(edge, 0)](Vec<T> sum, int64_t column, auto lanes) {
+                           return hn::MulAdd(leaky_relu(x(column, lanes), splat(slope)),
+                                             lanes.load(vector.data + column), sum);
+                         });
     };
     head_sums(tile.entries, terms, work, work.scores.reserve(tile.entries * work.heads));
   });

@@ -136,6 +136,16 @@ HWY_INLINE auto product_terms(const T* a, const T* b) {
   };
 }
 
+/// Terms that also ask for the same columns of another row. Asking for a whole row at once would
+/// fill the queue of cache misses, and stall the arithmetic behind it.
+template <class T, class Terms>
+HWY_INLINE auto prefetching(const T* later, const Terms add_terms) {
+  return [=](Vec<T> sum, int64_t column, auto lanes) {
+    __builtin_prefetch(later + column);
+    return add_terms(sum, column, lanes);
+  };
+}
+
 /// For each row and head, the dot product of a's and b's columns. A stride of 0 repeats b's row.
 template <class T>
 HWY_NOINLINE T* row_dots(const ConstView<T> a, const ConstView<T> b, Workspace<T>& work) {

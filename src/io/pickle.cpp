@@ -91,7 +91,7 @@ class Machine {
   }
 
  private:
-  void step(Op op) {
+  void step(Op op) {  // NOLINT(readability-function-size): a table, with a line for each opcode
     switch (op) {
       case Op::proto:
         in_.take(1);
