@@ -1,7 +1,8 @@
 """DGL's side of each benchmark. Prints one JSON object.
 
 Usage: peer_dgl.py layer FOLDER gat|gatv2 MODE... | train FOLDER EPOCHS MODE... | ppi FOLDER EPOCHS
-The mode drop-in takes flashgat's layers instead, and fresh builds a new graph for each step.
+The mode drop-in takes flashgat's layers instead, fresh builds a new graph for each step, and dense
+leaves no zeros in the features.
 """
 
 import importlib
@@ -59,6 +60,8 @@ def layer(data: Tensors, kind: str) -> Result:
 
 
 def train(data: Tensors, epochs: str) -> Result:
+    if "dense" in MODES:
+        data["features"] += 1e-9
     model = Stack(
         GATConv(data["features"].shape[1], 8, 8, 0.6, 0.6, activation=F.elu),
         GATConv(64, int(data["labels"].max()) + 1, 1, 0.6, 0.6),

@@ -79,10 +79,11 @@ class Bench:
         return measure_own([self.build / "bench" / "layer_bench", self.workload(name), kind])
 
     def epochs(self) -> None:
-        header("One epoch of the dgl recipe, ms", "", *TRAINING_PEERS, "flashgat", "dgl drop-in")
+        drop_ins = ["dgl drop-in", "dgl drop-in dense"]
+        header("One epoch of the dgl recipe, ms", "", *TRAINING_PEERS, "flashgat", *drop_ins)
         for name in self.chosen(CITATION_SETS):
             job = "train", self.workload(name), 40
-            own = {"": self.train(name, "--runs", 10)} | self.peers.run_all(DROP_INS[:1], *job)
+            own = {"": self.train(name, "--runs", 10)} | self.peers.run_all(drop_ins, *job)
             row(name, *time_cells(self.peers.run_all(TRAINING_PEERS, *job), own))
 
     def process(self) -> None:

@@ -15,7 +15,7 @@ class Shape(NamedTuple):
 
 
 SHAPES = {
-    "tiny": Shape(30, 64, 16, 4, 8),
+    "tiny": Shape(30, 64, 16, 4, 16),
     "molecules": Shape(3_000, 6_500, 64, 4, 16),
     "citation": Shape(19_717, 88_648, 500, 8, 8),
     "protein": Shape(4_800, 132_000, 1_024, 4, 256),

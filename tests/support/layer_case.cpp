@@ -5,6 +5,7 @@
 
 #include "nn/layer_call.h"
 #include "predict/spec_json.h"
+#include "support/guarded.h"
 #include "support/helpers.h"
 
 namespace flashgat::testing {
@@ -68,31 +69,31 @@ LayerCase random_case(const CaseShape& shape) {
 template <class T>
 Tensors run_layer(const Backend<T>& backend, const LayerCase& given, Storage storage) {
   // Results start as NaN, so that any that is not written shows.
-  std::map<std::string, Matrix<T>> in;
-  std::map<std::string, Matrix<T>> out;
+  std::map<std::string, Guarded<T>> in;
+  std::map<std::string, Guarded<T>> out;
   for (const Tensors* tensors : {&given.values, &given.upstream}) {
     for (const auto& [name, value] : *tensors) {
-      in[name] = converted<T>(value);
-      out[name] = Matrix<T>(value.rows(), value.cols(), std::numeric_limits<T>::quiet_NaN());
+      in.emplace(name, converted<T>(value));
+      out.emplace(name, Matrix<T>(value.rows(), value.cols(), std::numeric_limits<T>::quiet_NaN()));
     }
   }
   const auto view = [](auto& tensors, std::string_view name) {
     const auto found = tensors.find(std::string(name));
     return found == tensors.end() ? MatrixView<T>() : found->second.view();
   };
-  const TwoWayCsr<T> sparse(to_csr<T>(in["senders"]));
+  const TwoWayCsr<T> sparse(to_csr<T>(view(in, "senders")));
   if (storage == Storage::sparse) out.erase("senders");
 
-  LayerCall<T> call = {
-      .backend = &backend,
-      .options = given.shape.options,
-      .block = given.graph.block().get(),
-      .senders = storage == Storage::sparse ? NodeRows<T>::of(sparse) : NodeRows<T>{in["senders"]},
-      .receivers = view(in, "receivers"),
-      .edge_weights = view(in, "edge_weights"),
-      .edge_features = view(in, "edge_features"),
-      .samples = given.shape.samples,
-      .dropout_key = given.dropout_key};
+  LayerCall<T> call = {.backend = &backend,
+                       .options = given.shape.options,
+                       .block = given.graph.block().get(),
+                       .senders = storage == Storage::sparse ? NodeRows<T>::of(sparse)
+                                                             : NodeRows<T>{view(in, "senders")},
+                       .receivers = view(in, "receivers"),
+                       .edge_weights = view(in, "edge_weights"),
+                       .edge_features = view(in, "edge_features"),
+                       .samples = given.shape.samples,
+                       .dropout_key = given.dropout_key};
   GradientViews<T> gradients = {{},
                                 view(out, "senders"),
                                 view(out, "receivers"),
@@ -106,11 +107,12 @@ Tensors run_layer(const Backend<T>& backend, const LayerCase& given, Storage sto
   record.attention.for_backward = true;
   call.forward(record, {view(out, "output"), view(out, "attention")});
   LayerScratch<T> scratch;
-  call.backward(record, {in["output"], view(in, given.shape.attention_gradient ? "attention" : "")},
+  call.backward(record,
+                {view(in, "output"), view(in, given.shape.attention_gradient ? "attention" : "")},
                 gradients, scratch);
 
   Tensors results;
-  for (const auto& [name, value] : out) results[name] = converted<double>(value);
+  for (const auto& [name, value] : out) results[name] = converted<double>(Matrix<T>(value.view()));
   return results;
 }
 
