@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "device/device.h"
+
 namespace flashgat {
 namespace {
 
@@ -51,6 +53,11 @@ std::shared_ptr<const NodeFeatures> encode_features(const ModelSpec& spec, const
   require(width == first.inputs, "the model takes {} features for each node, but the data has {}",
           first.inputs, width);
   require(rows == nodes, "the graph has {} nodes, but the features have {} rows", nodes, rows);
+  if constexpr (std::is_same_v<Stored, ConstView<float>>) {  // so that zeros are read only once
+    if (const auto sparse = cpu_backend<float>().compress(stored, kDensestSparse)) {
+      return encode_features(spec, *sparse, nodes);
+    }
+  }
   const auto visit = [&](const auto& emit) {
     for_each_feature(stored, rows, spec.encoding.normalise_features, emit);
   };
