@@ -39,7 +39,8 @@ CLI::App& add_verb(CLI::App& app, const char* name, const char* help, void (*run
                   "Where named data sets are kept [$FLASHGAT_DATA, else ~/.cache/flashgat]")
       ->type_name("DIR");
   add_number(verb, "--threads", arguments.threads, 1, 1024, "Threads to use [all available cores]");
-  verb.add_option("--device", arguments.device, "Where to compute [cpu]")
+  const auto set_device = [&](const std::string& name) { arguments.device = Device::named(name); };
+  verb.add_option_function<std::string>("--device", set_device, "Where to compute [cpu]")
       ->type_name("cpu|cuda[:K]");
   verb.add_flag("--json", arguments.json, "Print one JSON object instead of text");
   return verb;
@@ -82,7 +83,7 @@ void add_train(CLI::App& app, Arguments& arguments) {
   verb.add_option("--out", arguments.out, "Save the model; of several runs, the best on validation")
       ->type_name("FILE");
   add_number(verb, "--num_gpus", arguments.gpus, 0, 1024,
-             "As in DGL's example; without a GPU the CPU is used");
+             "As in DGL's example: above 0, one GPU is used if there is any");
   add_recipe_flags(verb, arguments.settings);
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "flashgat/dataset.h"
+#include "flashgat/device.h"
 #include "flashgat/recipe.h"
 
 namespace flashgat::cli {
@@ -18,7 +19,7 @@ struct Arguments {
   std::string model;
   std::string out;
   int threads = 0;
-  std::string device = "cpu";
+  Device device;
   bool json = false;
 
   // train

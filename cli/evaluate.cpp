@@ -12,7 +12,8 @@ void evaluate(const Arguments& arguments) {
   Json json = {{"metric", metric_name(task)}};
   const auto report = [&](const std::string& key, const char* title,
                           const std::vector<NodeId>& nodes) {
-    const std::optional<Evaluation> result = flashgat::evaluate(model, dataset, nodes);
+    const std::optional<Evaluation> result =
+        flashgat::evaluate(model, dataset, nodes, arguments.device);
     if (json.size() == 1) print_note(describe(dataset));  // once the data is known to fit
     json[key] = score_json(result);
     json[key + "_loss"] = result ? Json(result->loss) : Json();

@@ -70,9 +70,15 @@ void info(const Arguments& arguments) {
   }
   if (lines.empty()) {
     const std::string_view vectors = cpu_backend<float>().name();
-    json = {{"version", FLASHGAT_VERSION}, {"instruction_set", vectors}, {"threads", threads()}};
+    const std::vector<std::string> gpus = gpu_names();
+    json = {{"version", FLASHGAT_VERSION},
+            {"instruction_set", vectors},
+            {"threads", threads()},
+            {"gpus", gpus}};
     lines.push_back(
         fmt::format("flashgat {} on {} threads with {}", FLASHGAT_VERSION, threads(), vectors));
+    for (size_t i = 0; i < gpus.size(); ++i)
+      lines.push_back(fmt::format("cuda:{} is {}", i, gpus[i]));
   }
   if (arguments.json) return print_json(json);
   for (const std::string& line : lines) print_result(line);

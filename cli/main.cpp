@@ -2,7 +2,7 @@
 
 #include "arguments.h"
 #include "core/check.h"
-#include "core/text.h"
+#include "device/device.h"
 #include "flashgat/threads.h"
 #include "terminal.h"
 
@@ -11,14 +11,16 @@ namespace {
 
 enum ExitStatus { kSuccess = 0, kFailure = 1, kBadUsage = 2, kInterrupted = 130 };
 
-void choose_device(const Arguments& arguments) {
-  const std::string& device = arguments.device;
-  const bool cuda =
-      device == "cuda" || (device.starts_with("cuda:") && parse_number<unsigned>(device.substr(5)));
-  require<UsageError>(cuda || device == "cpu", "--device must be cpu, cuda or cuda:K, got {}",
-                      excerpt(device));
-  require(!cuda, "this flashgat has no CUDA back end; use --device cpu");
-  if (arguments.gpus > 0) print_note("No GPU can be used, so this runs on the CPU.");
+// Before any data is read, which may take long.
+void choose_device(Arguments& arguments) {
+  Device& device = arguments.device;
+  if (arguments.gpus > 0 && !device.gpu) {
+    if (gpu_names().empty()) return print_note("No GPU can be used, so this runs on the CPU.");
+    device.gpu = 0;
+  }
+  if (!device.gpu) return;
+  open_backend(device);
+  print_note(fmt::format("Using {}, {}", device.name(), gpu_names().at(*device.gpu)));
 }
 
 int report(ExitStatus status, std::string_view message) {
@@ -29,7 +31,7 @@ int report(ExitStatus status, std::string_view message) {
 int run(int count, const char* const* words) {
   try {
     catch_interrupts();
-    if (const std::optional<Arguments> arguments = parse_arguments(count, words)) {
+    if (std::optional<Arguments> arguments = parse_arguments(count, words)) {
       choose_device(*arguments);
       set_threads(arguments->threads);
       arguments->verb(*arguments);

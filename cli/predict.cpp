@@ -12,9 +12,9 @@ namespace {
 
 class Predictions {
  public:
-  Predictions(const Model& model, const Dataset& dataset, std::vector<NodeId> nodes)
-      : spec_(model.spec()), nodes_(std::move(nodes)) {
-    const Predictor predictor(model, dataset.graph, dataset.features);
+  Predictions(const Model& model, const Dataset& dataset, const Arguments& arguments)
+      : spec_(model.spec()), nodes_(arguments.nodes) {
+    const Predictor predictor(model, dataset.graph, dataset.features, arguments.device);
     logits_ = nodes_.empty() ? predictor.logits() : predictor.logits(nodes_);
     chances_ = probabilities(spec_.task, logits_);
     if (nodes_.empty()) {
@@ -71,7 +71,7 @@ void predict(const Arguments& arguments) {
   check_output(arguments);
   const Model model = Model::load(arguments.model);
   const Dataset dataset = open_dataset(arguments);
-  const Predictions predictions(model, dataset, arguments.nodes);
+  const Predictions predictions(model, dataset, arguments);
   print_note(describe(dataset));
   if (arguments.out.empty()) {
     return arguments.json ? print_json(predictions.json()) : predictions.write_csv(print_result);

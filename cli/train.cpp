@@ -68,7 +68,7 @@ void print_epoch(const Epoch& epoch, bool multi_label) {
 }
 
 Runs train_all(const Arguments& arguments, const Dataset& dataset, const Recipe& recipe) {
-  const Trainer trainer(dataset, recipe);
+  const Trainer trainer(dataset, recipe, arguments.device);
   const bool prints_epochs = arguments.runs == 1 && !arguments.json;
   Runs runs;
   ProgressBar bar;
@@ -104,7 +104,8 @@ Json summary_json(const Arguments& arguments, const Dataset& dataset, const Runs
                {"epochs", epochs == std::floor(epochs) ? Json(std::lround(epochs)) : Json(epochs)},
                {"epoch_ms", 1000 * runs.epoch_seconds.median()},
                {"seed", arguments.seed},
-               {"threads", threads()}};
+               {"threads", threads()},
+               {"device", arguments.device.name()}};
   json.update(to_json(dataset));
   json["test_by_run"] = runs.test.values();
   if (arguments.runs == 1) json["history"] = history_json(*runs.best);

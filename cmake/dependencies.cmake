@@ -28,6 +28,7 @@ endif()
 
 if(FLASHGAT_TESTS)
   need("libgtest-dev libgmock-dev" GTest CONFIG)
+  need("libboost-context-dev" Boost CONFIG COMPONENTS context)
   need("librapidcheck-dev" rapidcheck)
 endif()
 

@@ -2,12 +2,15 @@ include(CMakePackageConfigHelpers)
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(flashgat_cli PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
-set_target_properties(flashgat PROPERTIES INSTALL_RPATH "$ORIGIN")
+set_target_properties(flashgat flashgat_inference PROPERTIES INSTALL_RPATH "$ORIGIN")
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/flashgat)
 install(TARGETS flashgat flashgat_inference EXPORT flashgat
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS flashgat_cli)
+if(FLASHGAT_HAS_CUDA)
+  install(TARGETS flashgat_cuda)
+endif()
 install(DIRECTORY include/flashgat TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 # The libraries are shared and their headers need no other, so the package has no dependencies.

@@ -4,7 +4,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE
-  native/graph.cpp native/layer.cpp native/model.cpp native/module.cpp native/train.cpp)
+  native/blocks.cpp native/graph.cpp native/layer.cpp native/model.cpp
+  native/module.cpp native/train.cpp)
 target_link_libraries(_core PRIVATE flashgat flashgat_internal)
 target_compile_definitions(_core PRIVATE FLASHGAT_VERSION="${PROJECT_VERSION}")
 target_compile_options(_core PRIVATE $<$<CONFIG:Release>:-O2>)
@@ -18,6 +19,13 @@ if(SKBUILD)
   install(TARGETS _core DESTINATION flashgat)
   install(FILES ${folder}/_core.pyi DESTINATION flashgat)
   install(TARGETS flashgat_cli DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  # Both find the CUDA module in the package's folder.
+  if(FLASHGAT_HAS_CUDA)
+    install(TARGETS flashgat_cuda DESTINATION flashgat)
+  endif()
+  set(packages lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages)
+  set_target_properties(_core PROPERTIES INSTALL_RPATH $ORIGIN)
+  set_target_properties(flashgat_cli PROPERTIES INSTALL_RPATH $ORIGIN/../${packages}/flashgat)
 endif()
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${folder})
 nanobind_add_stub(_core_stub MODULE _core OUTPUT ${folder}/_core.pyi PYTHON_PATH ${folder} DEPENDS _core)

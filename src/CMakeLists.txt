@@ -24,6 +24,7 @@ add_library(flashgat_inference ${linkage}
   nn/layer.cpp
   nn/layer_call.cpp
   nn/network.cpp
+  nn/network_data.cpp
   nn/parameters.cpp
   nn/projection.cpp
   io/file.cpp
@@ -36,8 +37,13 @@ add_library(flashgat_inference ${linkage}
 target_include_directories(flashgat_inference PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(flashgat_inference PUBLIC cxx_std_20)
 target_link_libraries(flashgat_inference PRIVATE
-  OpenMP::OpenMP_CXX hwy::hwy flashgat_dnnl ZLIB::ZLIB)
+  OpenMP::OpenMP_CXX hwy::hwy flashgat_dnnl ZLIB::ZLIB ${CMAKE_DL_LIBS})
 set_target_properties(flashgat_inference PROPERTIES EXPORT_NAME inference)
+
+# The CUDA module is looked for by this name, whether or not it is built.
+set(cuda_module flashgat_cuda-${PROJECT_VERSION})
+set_source_files_properties(device/device.cpp PROPERTIES
+  COMPILE_DEFINITIONS FLASHGAT_CUDA_MODULE="lib${cuda_module}.so")
 
 # Kernels are built for AVX-512, AVX2, NEON and a portable fallback. They need vectors whose length
 # is known when compiling.
@@ -79,3 +85,6 @@ foreach(library flashgat_inference flashgat)
 endforeach()
 add_library(flashgat::inference ALIAS flashgat_inference)
 add_library(flashgat::flashgat ALIAS flashgat)
+
+set_property(TARGET flashgat_inference PROPERTY BUILD_RPATH $ORIGIN)  # where the module lies
+add_subdirectory(cuda)

@@ -6,8 +6,10 @@ add_executable(flashgat_tests
   core/threads_test.cpp
   graph/graph_test.cpp
   cpu/compress_test.cpp
-  cpu/dropout_test.cpp
-  cpu/loss_test.cpp
+  cuda/gpu_test.cpp
+  cuda/plan_test.cpp
+  ops/dropout_test.cpp
+  ops/loss_test.cpp
   nn/dialects_test.cpp
   nn/layer_call_test.cpp
   nn/layer_test.cpp
@@ -18,9 +20,11 @@ add_executable(flashgat_tests
   train/recipe_test.cpp
   train/trainer_test.cpp)
 target_include_directories(flashgat_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(flashgat_tests PRIVATE flashgat flashgat_internal GTest::gmock rapidcheck)
+target_link_libraries(flashgat_tests PRIVATE flashgat flashgat_cuda_host GTest::gmock rapidcheck)
 target_compile_definitions(flashgat_tests PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 target_compile_options(flashgat_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+
+add_subdirectory(emulation)
 
 include(GoogleTest)
 # The instruction sets, and so the tests, are those of the machine that runs them.

@@ -18,14 +18,14 @@ struct MatrixView {
   int64_t stride = cols;      ///< Elements from one row to the next.
   bool column_major = false;  ///< Then `stride` is between columns. Only weights may be so.
 
-  explicit operator bool() const { return data != nullptr || cols != 0; }
-  operator MatrixView<const T>() const {  // NOLINT(google-explicit-constructor)
+  constexpr explicit operator bool() const { return data != nullptr || cols != 0; }
+  constexpr operator MatrixView<const T>() const {  // NOLINT(google-explicit-constructor)
     return {data, rows, cols, stride, column_major};
   }
 
-  int64_t size() const { return rows * cols; }
-  T* row(int64_t index) const { return data + index * stride; }
-  T& operator()(int64_t row, int64_t col) const { return data[offset(row, col)]; }
+  constexpr int64_t size() const { return rows * cols; }
+  constexpr T* row(int64_t index) const { return data + index * stride; }
+  constexpr T& operator()(int64_t row, int64_t col) const { return data[offset(row, col)]; }
 
   MatrixView row_range(int64_t first, int64_t count) const {
     return {data + offset(first, 0), count, cols, stride, column_major};
@@ -36,7 +36,7 @@ struct MatrixView {
   MatrixView transposed() const { return {data, cols, rows, stride, !column_major}; }
 
  private:
-  int64_t offset(int64_t row, int64_t col) const {
+  constexpr int64_t offset(int64_t row, int64_t col) const {
     return column_major ? col * stride + row : row * stride + col;
   }
 };

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "flashgat/device.h"
 #include "flashgat/graph.h"
 #include "flashgat/parameters.h"
 
@@ -62,10 +63,10 @@ class Model {
 };
 
 /// A copy of a model with a graph that has been prepared for it once. Its calls may run in several
-/// threads at a time.
+/// threads at a time; on a GPU they take turns.
 class Predictor {
  public:
-  Predictor(const Model& model, const Graph& graph, const Features& features);
+  Predictor(const Model& model, const Graph& graph, const Features& features, Device device = {});
 
   /// [nodes, classes]
   Matrix<float> logits() const;

@@ -74,20 +74,21 @@ class Weights {
   std::span<T> values() { return values_; }
   std::span<const T> values() const { return values_; }
 
+  /// One layer's parameters within `copy`, an array that is laid out as values() is.
+  template <class U>
+  Parameters<U> views(U* copy, size_t layer) const {
+    Parameters<U> parameters;
+    for (const auto& [shape, offset] : layers_.at(layer)) {
+      parameters[shape.parameter] = {copy + offset, shape.rows, shape.cols};
+    }
+    return parameters;
+  }
+
  private:
   struct Slot {
     ParameterShape shape;
     int64_t offset;
   };
-
-  template <class U>
-  Parameters<U> views(U* data, size_t layer) const {
-    Parameters<U> parameters;
-    for (const auto& [shape, offset] : layers_.at(layer)) {
-      parameters[shape.parameter] = {data + offset, shape.rows, shape.cols};
-    }
-    return parameters;
-  }
 
   std::vector<std::vector<Slot>> layers_;
   Buffer<T> values_;

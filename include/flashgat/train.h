@@ -43,9 +43,9 @@ using EpochCallback = std::function<void(const Epoch&)>;
 /// A data set prepared for one recipe, on which any number of runs can be made.
 class Trainer {
  public:
-  Trainer(const Dataset& dataset, const Recipe& recipe);
+  Trainer(const Dataset& dataset, const Recipe& recipe, Device device = {});
 
-  /// The same seed, machine and thread count give the same bits.
+  /// The same seed, machine, device and thread count give the same bits.
   Trained run(uint64_t seed = 0, const EpochCallback& on_epoch = {}) const;
 
  private:
@@ -55,6 +55,6 @@ class Trainer {
 
 /// Scores a model on some nodes of a data set. Empty if none of them has a label.
 std::optional<Evaluation> evaluate(const Model& model, const Dataset& dataset,
-                                   std::span<const NodeId> nodes);
+                                   std::span<const NodeId> nodes, Device device = {});
 
 }  // namespace flashgat

@@ -3,7 +3,7 @@
 `flashgat.dgl` and `flashgat.pyg` hold drop-in layers for PyTorch. All else needs only NumPy.
 """
 
-from flashgat._core import Error, UsageError, set_threads, threads
+from flashgat._core import Error, UsageError, gpu_names, set_threads, threads
 from flashgat._core import version as __version__
 from flashgat._data import Dataset, load_dataset
 from flashgat._export import export
@@ -24,6 +24,7 @@ __all__ = [
     "__version__",
     "adj_to_bias",
     "export",
+    "gpu_names",
     "load",
     "load_dataset",
     "set_threads",

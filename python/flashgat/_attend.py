@@ -94,9 +94,10 @@ def attend(
     """
     senders, weight = operands.senders, operands.weight
     assert senders is not None and weight is not None
-    if senders.device.type != "cpu" or weight.device.type != "cpu":
+    if senders.device != weight.device or senders.device.type not in ("cpu", "cuda"):
         raise Error(
-            f"flashgat runs on the CPU, got tensors on {senders.device} and {weight.device}"
+            "features and weights must both be on the CPU or on one CUDA device, got "
+            f"{senders.device} and {weight.device}"
         )
     if torch.jit.is_tracing():
         raise Error("flashgat's layers cannot be traced by TorchScript; use torch.export")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from flashgat import _core, _handles
+from flashgat import _core, _gpu, _handles
 from flashgat._operands import Call, Form, Operands, capsules
 
 LIBRARY = torch.library.Library("flashgat", "DEF")
@@ -26,7 +26,10 @@ SCALARS = ", ".join(
 def define(schema: str, real: Callable[..., Any], shapes: Callable[..., Any]) -> Any:
     name = LIBRARY.define(schema)
     LIBRARY.impl(name, real, "CPU")
-    LIBRARY.impl(name, shapes, "Meta")
+    LIBRARY.impl(name, real, "CUDA")
+    # Handles stay on the CPU whatever the other tensors' device, which a meta kernel cannot say.
+    fake = getattr(torch.library, "register_fake", None) or torch.library.impl_abstract
+    fake(f"flashgat::{name}", shapes, lib=LIBRARY)
     return getattr(torch.ops.flashgat, name).default
 
 
@@ -61,7 +64,7 @@ def _empty_gradients(operands: list[Any], call: Call) -> list[Tensor]:
     return [operand.new_empty(operand.shape) for operand in chosen]
 
 
-def _check_in_degrees(graph: _core.Graph) -> None:
+def _check_in_degrees(graph: _core.Block) -> None:
     if (node := graph.isolated_receiver()) >= 0:
         raise getattr(sys.modules.get("dgl"), "DGLError", _core.Error)(
             f"There are 0-in-degree nodes in the graph, such as node {node}, whose output would "
@@ -74,7 +77,9 @@ def _forward(
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The output, the attention, and a handle on what the backward pass needs."""
     form, call = unpack(scalars)
-    native = _handles.resolve(graph)
+    native = _gpu.block_for(_handles.resolve(graph), operands[0])
+    if seed is not None and _gpu.is_capturing(operands[0]):
+        raise _core.Error("a CUDA graph would replay one dropout mask; capture without dropout")
     if not form.allow_zero_in_degree:
         _check_in_degrees(native)
     output, attention = _empty_results(operands[0], form, call)

@@ -67,11 +67,13 @@ class Model:
 class Predictor:
     """A model with a graph that has been prepared for it once. Threads may share it.
 
-    `nodes` is a list of ids or a mask. Only those nodes' receptive field is computed.
+    `nodes` is a list of ids or a mask. Only those nodes' receptive field is computed. `device`
+    is "cpu", "cuda" or "cuda:K"; arguments and results are NumPy's on any of them.
     """
 
-    def __init__(self, model: Model, graph: Graph, features: Features) -> None:
-        self._native = _core.Predictor(model._native, native_graph(graph), feature_arrays(features))
+    def __init__(self, model: Model, graph: Graph, features: Features, device: str = "cpu") -> None:
+        arrays = feature_arrays(features)
+        self._native = _core.Predictor(model._native, native_graph(graph), arrays, str(device))
         self._model = model._native
         self._classes = model.classes
         self._node_count = graph.sender_count

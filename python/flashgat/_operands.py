@@ -49,6 +49,10 @@ class Call(NamedTuple):
     samples: int
     wanted: int  # bit i says that operand i needs a gradient
 
+    @property
+    def wants_senders(self) -> bool:
+        return bool(self.wanted & 1 << Operands._fields.index("senders"))
+
 
 def capsules(names: Any, tensors: Any) -> dict[str, Any]:
     """The tensors that are there, by name, as the native module takes them."""

@@ -38,14 +38,16 @@ def train(
     *,
     recipe: str | os.PathLike[str] = "",
     seed: int = 0,
+    device: str = "cpu",
     data_dir: str | os.PathLike[str] | None = None,
     progress: bool | None = None,
     **settings: object,
 ) -> Trained:
     """Trains a model on a `Dataset`, or on a name or path as `flashgat train --dataset` takes it.
 
-    `recipe` is "dgl", "paper" or a TOML file. The progress bar shows in terminals and notebooks
-    unless `progress` says otherwise. Ctrl-C raises KeyboardInterrupt. These change the recipe:
+    `recipe` is "dgl", "paper" or a TOML file, and `device` is "cpu", "cuda" or "cuda:K". The
+    progress bar shows in terminals and notebooks unless `progress` says otherwise. Ctrl-C raises
+    KeyboardInterrupt. These change the recipe:
     """
     if seed < 0:
         raise _core.UsageError(f"seed must not be negative, got {seed}")
@@ -61,7 +63,7 @@ def train(
                 epoch.index / chosen.epochs, f"epoch {epoch.index}, loss {epoch.train_loss:.4f}"
             )
 
-        done = _core.train(native, chosen, seed, show)
+        done = _core.train(native, chosen, seed, str(device), show)
     history = [_epoch(epoch) for epoch in done.history]
     scores = _score(done.validation), _score(done.test)
     return Trained(Model(done.model), history, done.kept_epoch, done.metric, *scores)

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from flashgat._attend import attend
 from flashgat._core import Error
+from flashgat._edge_index import graph_handle
 from flashgat._graph import Graph
 from flashgat._modules import is_plain, native_activation, weight_and_bias
 from flashgat._operands import Form, Operands
@@ -78,7 +79,7 @@ class _Conv(nn.Module):
         inputs = _rows(senders), None if receivers is None else _rows(receivers), edge_weight
         form, operands = describe(self, *inputs)
         output, attention = attend(
-            torch.from_numpy(graph._handle),
+            _handle(graph),
             form,
             operands,
             graph.receiver_count,
@@ -246,10 +247,26 @@ def _rows(features: Tensor) -> Tensor:
     return dense if dense.dim() == 2 else dense.reshape(-1, dense.size(-1))
 
 
+class _GpuGraph:
+    """The edges of a DGL graph that lies on a GPU, where they stay."""
+
+    def __init__(self, graph: Any) -> None:
+        self.edges = torch.stack(graph.edges(order="eid"))
+        self.sender_count, self.receiver_count = graph.num_src_nodes(), graph.num_dst_nodes()
+        self.edge_count = self.edges.size(1)
+
+
+def _handle(graph: Graph | _GpuGraph) -> Tensor:
+    if isinstance(graph, Graph):
+        return torch.from_numpy(graph._handle)
+    return graph_handle(graph.edges, (graph.sender_count, graph.receiver_count), False, graph.edges)
+
+
 def _attach(graph: Any) -> None:
     # Whatever changes a DGL graph's edges replaces its index or clears this cache.
     if "flashgat" not in graph._graph._cache:
-        graph._graph._cache["flashgat"] = Graph.from_dgl(graph)
+        on_gpu = graph.device.type == "cuda"
+        graph._graph._cache["flashgat"] = _GpuGraph(graph) if on_gpu else Graph.from_dgl(graph)
 
 
 def _attach_while_tracing(context: Any) -> None:
@@ -260,7 +277,7 @@ def _attach_while_tracing(context: Any) -> None:
     index_type.__hash__ = object.__hash__
 
 
-def _prepared(graph: Any) -> Graph:
+def _prepared(graph: Any) -> Graph | _GpuGraph:
     if isinstance(graph, Graph):
         return graph
     if torch.compiler.is_compiling():

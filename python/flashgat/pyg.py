@@ -15,6 +15,7 @@ from torch_geometric.utils.sparse import set_sparse_value
 from flashgat._attend import attend
 from flashgat._core import UsageError
 from flashgat._edge_index import graph_handle
+from flashgat._gpu import is_usable
 from flashgat._modules import is_plain, is_watched, weight_and_bias
 from flashgat._operands import Form, Operands
 
@@ -92,13 +93,19 @@ def _needs_pyg(layer: Any, x: Any, edge_index: Any) -> bool:
         layer._redefines_steps
         or bool(layer.explain)
         or not isinstance(edge_index, Tensor)
-        or senders.device.type != "cpu"
+        or not _has_back_end(senders)
         or senders.layout != torch.strided
         or torch.jit.is_tracing()
         or _is_altered(layer)
         or any(getattr(layer, hooks) for hooks in _HOOKS)
         or any(linear is not None and _is_hooked(linear) for linear in _linears(layer))
     )
+
+
+def _has_back_end(features: Tensor) -> bool:
+    if features.device.type != "cuda":
+        return features.device.type == "cpu"
+    return features.dtype != torch.float64 and is_usable(features.device.index)
 
 
 def _is_altered(layer: Any) -> bool:
@@ -217,7 +224,7 @@ def _forward(layer: Any, x: Any, given: Tensor, edge_attr: Any, size: Any, retur
         edge_attr = edge_attr.view(-1, 1)
 
     output, attention = attend(
-        graph_handle(edges, *counts, loops, given),
+        graph_handle(edges, counts, loops, given, 0 if sparse or looped is given else looped.size(1)),
         _form(layer),
         _operands(layer, senders, receivers, edge_attr, lone),
         counts[1],

@@ -56,6 +56,7 @@ Output<float> computed(const Work& work) {
 }
 
 void bind_graph(nb::module_& module);
+void bind_blocks(nb::module_& module);
 void bind_layer(nb::module_& module);
 void bind_model(nb::module_& module);
 void bind_train(nb::module_& module);

@@ -5,7 +5,7 @@
 #include "bindings.h"
 #include "core/check.h"
 #include "core/parallel.h"
-#include "graph/block.h"
+#include "flashgat/graph.h"
 
 namespace flashgat::python {
 namespace {
@@ -58,7 +58,7 @@ using Sizes = Input<int64_t, 1>;
 }  // namespace
 
 void bind_graph(nb::module_& module) {
-  nb::class_<Graph>(module, "Graph")
+  nb::class_<Graph>(module, "Graph", nb::is_weak_referenceable())
       .def(nb::new_([](int64_t sender_count, int64_t receiver_count, const Ids& senders,
                        const Ids& receivers) {
         const nb::gil_scoped_release released;
@@ -70,9 +70,6 @@ void bind_graph(nb::module_& module) {
       .def_prop_ro("edge_count", &Graph::edge_count)
       .def_prop_ro("senders", [](const Graph& graph) { return borrowed(graph.senders()); })
       .def_prop_ro("receivers", [](const Graph& graph) { return borrowed(graph.receivers()); })
-      .def(
-          "isolated_receiver",
-          [](const Graph& graph) { return graph.block()->isolated_receiver(); }, WithoutGil())
       .def(
           "has_edges",
           [](const Graph& graph, const Ids& senders, const Ids& receivers) {

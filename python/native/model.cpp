@@ -5,6 +5,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
 
+#include "device/device.h"
 #include "feature_arrays.h"
 #include "tensors.h"
 
@@ -24,8 +25,8 @@ Model from_layers(const std::vector<std::pair<nb::object, Tensors>>& layers, boo
   Model model(spec);
   for (size_t i = 0; i < layers.size(); ++i) {
     for (const ParameterShape& shape : parameter_shapes(spec.layers[i])) {
-      copy_elements<float>(parameter_of<const float>(layers[i].second, shape),
-                           model.weights()[i][shape.parameter]);
+      cpu_backend<float>().rearrange(parameter_of<const float>(layers[i].second, shape),
+                                     model.weights()[i][shape.parameter]);
     }
   }
   return model;
@@ -61,9 +62,10 @@ void bind_model(nb::module_& module) {
                    [](const Model& model) { return model.spec().task == Task::multi_label; });
 
   nb::class_<Predictor>(module, "Predictor")
-      .def(nb::new_([](const Model& model, const Graph& graph, const FeatureArrays& features) {
+      .def(nb::new_([](const Model& model, const Graph& graph, const FeatureArrays& features,
+                       const std::string& device) {
         const nb::gil_scoped_release released;
-        return Predictor(model, graph, features_of(features));
+        return Predictor(model, graph, features_of(features), Device::named(device));
       }))
       .def(
           "logits",

@@ -16,6 +16,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   module.def("set_threads", &set_threads, nb::arg("count"),
              "Sets the thread count for the whole process; 0 restores the default.");
   bind_graph(module);
+  bind_blocks(module);
   bind_layer(module);
   bind_model(module);
   bind_train(module);

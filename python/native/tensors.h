@@ -12,7 +12,7 @@
 namespace flashgat::python {
 
 /// Inputs and parameters, or their gradients, by the names of _operands.py.
-using Tensor = nb::ndarray<nb::c_contig, nb::device::cpu>;
+using Tensor = nb::ndarray<nb::c_contig>;
 using Tensors = std::map<std::string, Tensor, std::less<>>;
 
 template <class T>
@@ -75,16 +75,6 @@ inline LayerOptions options_of(nb::handle form, const Tensors& tensors) {
           .activation = from_name<Activation>(get("activation", std::string()), "activation"),
           .allow_zero_in_degree = get("allow_zero_in_degree", false),
           .initialisation = get("pyg", false) ? Dialect::pyg : Dialect::dgl};
-}
-
-template <class T>
-void copy_elements(ConstView<T> from, MatrixView<T> to) {
-  constexpr int64_t kStrip = 16;  // one of the two is transposed, and both should use whole lines
-  for (int64_t first = 0; first < from.rows; first += kStrip) {
-    for (int64_t c = 0; c < from.cols; ++c) {
-      for (int64_t r = first; r < std::min(first + kStrip, from.rows); ++r) to(r, c) = from(r, c);
-    }
-  }
 }
 
 }  // namespace flashgat::python

@@ -52,11 +52,11 @@ std::variant<std::vector<int32_t>, Output<float>> labels_of(const Dataset& datas
 
 // Calling Python is also what lets Ctrl-C through. It can wait 5 ms for the GIL, which is longer
 // than an epoch, so it is done only now and then.
-Trained train(const Dataset& dataset, const Recipe& recipe, uint64_t seed,
+Trained train(const Dataset& dataset, const Recipe& recipe, uint64_t seed, std::string_view device,
               const std::function<void(Epoch)>& on_progress) {
   using Clock = std::chrono::steady_clock;
   Clock::time_point due = Clock::now();
-  return Trainer(dataset, recipe).run(seed, [&](const Epoch& epoch) {
+  return Trainer(dataset, recipe, Device::named(device)).run(seed, [&](const Epoch& epoch) {
     if (Clock::now() < due) return;
     on_progress(epoch);
     due = Clock::now() + std::chrono::milliseconds(100);

@@ -130,12 +130,30 @@ inline Matrix<float> select_rows(ConstView<float> dense, std::span<const int32_t
   return chosen;
 }
 
-/// A sparse matrix with its transpose, which only backward passes need and so is built on first
-/// use. Sweeping the transpose by rows is what spares those passes any atomics.
-template <class V>
-class TwoWayCsr {
+/// A sparse matrix in some back end's memory.
+class PlacedCsr {
  public:
-  explicit TwoWayCsr(Csr<V> by_row) : by_row_(std::move(by_row)) {}
+  PlacedCsr(int64_t rows, int64_t cols, int64_t entries)
+      : rows_(rows), cols_(cols), entries_(entries) {}
+  virtual ~PlacedCsr() = default;
+
+  int64_t rows() const { return rows_; }
+  int64_t cols() const { return cols_; }
+  int64_t entries() const { return entries_; }
+
+ private:
+  int64_t rows_;
+  int64_t cols_;
+  int64_t entries_;
+};
+
+/// The host's: a matrix with its transpose, which only backward passes need and so is built on
+/// first use. Sweeping the transpose by rows is what spares those passes any atomics.
+template <class V>
+class TwoWayCsr : public PlacedCsr {
+ public:
+  explicit TwoWayCsr(Csr<V> by_row)
+      : PlacedCsr(by_row.rows(), by_row.cols, by_row.entries()), by_row_(std::move(by_row)) {}
 
   const Csr<V>& by_row() const { return by_row_; }
   const Csr<V>& by_column() const {

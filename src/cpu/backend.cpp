@@ -13,7 +13,7 @@ HWY_BEFORE_NAMESPACE();
 namespace flashgat::cpu::HWY_NAMESPACE {
 
 template <class T>
-class CpuBackend final : public Backend<T> {
+class CpuBackend final : public HostBackend<T> {
  public:
   std::string_view name() const override { return hwy::TargetName(HWY_TARGET); }
 
@@ -23,11 +23,11 @@ class CpuBackend final : public Backend<T> {
   std::optional<Csr<T>> compress(ConstView<T> dense, double densest) const override {
     return non_zeros(dense, densest);
   }
-  void sparse_matmul(const SparseOperand<T>& x, ConstView<T> weight,
+  void sparse_matmul(const SparseOperand& x, ConstView<T> weight,
                      MatrixView<T> out) const override {
     sparse_product<SparseRows::nodes>(x, weight, out);
   }
-  void sparse_matmul_transposed(const SparseOperand<T>& x, ConstView<T> gradient,
+  void sparse_matmul_transposed(const SparseOperand& x, ConstView<T> gradient,
                                 MatrixView<T> out) const override {
     sparse_product<SparseRows::features>(x, gradient, out);
   }
@@ -35,6 +35,14 @@ class CpuBackend final : public Backend<T> {
   void dropout(ConstView<T> in, const RowDropout& mask, MatrixView<T> out,
                Write write) const override {
     drop_matrix(in, mask, out, write);
+  }
+  void rearrange(ConstView<T> in, MatrixView<T> out) const override {
+    constexpr int64_t kStrip = 16;  // so that a transposed side uses whole cache lines too
+    for (int64_t first = 0; first < in.rows; first += kStrip) {
+      for (int64_t c = 0; c < in.cols; ++c) {
+        for (int64_t r = first; r < std::min(first + kStrip, in.rows); ++r) out(r, c) = in(r, c);
+      }
+    }
   }
   void zero(MatrixView<T> out) const override {
     for (int64_t row = 0; row < out.rows; ++row) std::fill_n(out.row(row), out.cols, T(0));
@@ -57,24 +65,28 @@ class CpuBackend final : public Backend<T> {
     BackwardPass<T>(pass).run();
   }
 
-  LossTotals softmax_loss(ConstView<T> logits, std::span<const int32_t> classes,
-                          const LossGradient<T>& gradient) const override {
-    return softmax_totals(logits, classes, gradient);
+  void softmax_loss(ConstView<T> logits, std::span<const int32_t> classes,
+                    const LossGradient<T>& gradient, LossOutput out) const override {
+    report(softmax_totals(logits, classes, gradient), out);
   }
-  LossTotals sigmoid_loss(ConstView<T> logits, ConstView<T> targets,
-                          const LossGradient<T>& gradient) const override {
-    return sigmoid_totals(logits, targets, gradient);
+  void sigmoid_loss(ConstView<T> logits, ConstView<T> targets, const LossGradient<T>& gradient,
+                    LossOutput out) const override {
+    report(sigmoid_totals(logits, targets, gradient), out);
   }
 
   void adam(const AdamStep& step, const AdamState<T>& state) const override {
     constexpr int64_t kLine = 16;
-    const int64_t size = std::ssize(state.weights);
+    const int64_t size = state.size;
     for_each_dense_tile((size + kLine - 1) / kLine, kLine, [&](Range lines) {
       adam_range(step, state, {lines.begin * kLine, std::min(lines.end * kLine, size)});
     });
   }
 
  private:
+  static void report(LossTotals totals, LossOutput out) {
+    *out.totals = out.write == Write::accumulate ? totals += *out.totals : totals;
+  }
+
   static void adam_range(const AdamStep step, const AdamState<T> state, Range range) {
     for_each_vector<T>(range.size(), [=](int64_t i, auto lanes) {
       const int64_t at = range.begin + i;
@@ -89,7 +101,7 @@ class CpuBackend final : public Backend<T> {
   }
 };
 
-const Backend<float>* float32_backend() {
+const HostBackend<float>* float32_backend() {
   static const CpuBackend<float> backend;
   return &backend;
 }
@@ -102,8 +114,8 @@ namespace flashgat::cpu {
 
 HWY_EXPORT(float32_backend);
 
-std::vector<const Backend<float>*> float32_backends() {
-  std::vector<const Backend<float>*> backends;
+std::vector<const HostBackend<float>*> float32_backends() {
+  std::vector<const HostBackend<float>*> backends;
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
     hwy::ChosenTarget chosen;
     chosen.Update(target);
@@ -112,7 +124,7 @@ std::vector<const Backend<float>*> float32_backends() {
   return backends;
 }
 
-const Backend<double>& float64_backend() {
+const HostBackend<double>& float64_backend() {
   static const HWY_STATIC_DISPATCH(CpuBackend)<double> backend;
   return backend;
 }

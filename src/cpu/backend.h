@@ -7,8 +7,8 @@
 namespace flashgat::cpu {
 
 /// A float32 back end for each instruction set that this processor has, the fastest first.
-std::vector<const Backend<float>*> float32_backends();
+std::vector<const HostBackend<float>*> float32_backends();
 
-const Backend<double>& float64_backend();
+const HostBackend<double>& float64_backend();
 
 }  // namespace flashgat::cpu

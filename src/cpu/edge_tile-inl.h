@@ -21,13 +21,17 @@ struct EdgeTile : Tile {
   const EdgeId* ids;
 };
 
+inline const Adjacency& edges_by(Side side, const Block& block) {
+  return side == kSenders ? block.by_sender() : block.by_receiver();
+}
+
 /// One pass over all edges, grouped by one side.
 template <class T>
 class EdgeSweep {
  public:
   EdgeSweep(const Attention<T>& attention, Side side)
       : attention_(attention),
-        edges_(side == kSenders ? attention.block->by_sender() : attention.block->by_receiver()),
+        edges_(edges_by(side, static_cast<const Block&>(*attention.block))),
         side_(side),
         sweep_(edges_, edges_.rows(), attention.heads, attention.row_width()) {}
 

@@ -121,9 +121,9 @@ class GatGradients {
         grad_receiver_scores_(pass.scratch.grad_receivers.resize(attention_.block->receiver_count(),
                                                                  attention_.heads)) {
     if (!attention_.edge_features) return;
-    Matrix<T>& grad_edges = pass.scratch.grad_edge_scores;
-    grad_edges.resize(attention_.edge_features.rows, attention_.heads);
-    std::fill(grad_edges.values().begin(), grad_edges.values().end(), T(0));  // for pruned edges
+    const MatrixView<T> grad_edges =
+        pass.scratch.grad_edge_scores.resize(attention_.edge_features.rows, attention_.heads);
+    std::fill_n(grad_edges.data, grad_edges.size(), T(0));  // for pruned edges
   }
 
   /// From the gradient of each edge's score. Receivers come first, in a sweep of their own.

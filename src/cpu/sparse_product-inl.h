@@ -72,21 +72,22 @@ HWY_NOINLINE SparseTile<T> surviving_entries(const SparseTile<T> tile, const Row
 
 // With a mask for each head, each entry has a weight for each head, as an edge has in attention.
 template <SparseRows kRows, class T>
-HWY_NOINLINE const T* weights_per_head(const SparseTile<T> tile, const SparseOperand<T>& x,
+HWY_NOINLINE const T* weights_per_head(const SparseTile<T> tile, const SparseOperand& x,
                                        Workspace<T>& work) {
   const int32_t* owners = entry_owners(tile, work);
   const int32_t* nodes = kRows == SparseRows::nodes ? owners : tile.indices;
   const int32_t* features = kRows == SparseRows::nodes ? tile.indices : owners;
   return head_factors<T>(x.mask.dropout,
                          {tile.entries, node_ids_of(nodes, tile.entries, x.mask, work), features,
-                          x.matrix->by_row().cols, tile.values},
+                          x.matrix->cols(), tile.values},
                          work);
 }
 
 /// out = dropout(x)·dense for rows of nodes, or dropout(x)ᵀ·dense for rows of features.
 template <SparseRows kRows, class T>
-void sparse_product(const SparseOperand<T>& x, ConstView<T> dense, MatrixView<T> out) {
-  const Csr<T>& csr = kRows == SparseRows::nodes ? x.matrix->by_row() : x.matrix->by_column();
+void sparse_product(const SparseOperand& x, ConstView<T> dense, MatrixView<T> out) {
+  const auto& matrix = static_cast<const TwoWayCsr<T>&>(*x.matrix);
+  const Csr<T>& csr = kRows == SparseRows::nodes ? matrix.by_row() : matrix.by_column();
   const bool per_head = x.masks > 1 && x.mask.dropout.active();
   const int64_t heads = per_head ? x.masks : 1;
   const RowDropout shared_mask = per_head ? RowDropout() : x.mask;

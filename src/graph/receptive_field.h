@@ -15,7 +15,6 @@ struct ReceptiveField {
 
   /// The nodes whose features the first block reads. Empty if that is every node, in order.
   std::span<const NodeId> input_nodes() const { return blocks.front()->node_ids(); }
-  int64_t output_rows() const { return blocks.back()->receiver_count(); }
 };
 
 /// Throws unless the graph has this node.

@@ -97,7 +97,7 @@ class Steps {
     return {dropout(options_.feature_dropout, site), block_.node_ids()};
   }
 
-  Projection<T> input(const NodeRows<T>& rows, const Matrix<T>& dropped, RowDropout mask) const {
+  Projection<T> input(const NodeRows<T>& rows, const Array<T>& dropped, RowDropout mask) const {
     if (drops_first(rows)) return {.input = {dropped}};
     return {.input = rows, .mask = mask, .masks = masks()};
   }
@@ -117,12 +117,12 @@ class Steps {
   const LayerCall<T>& call_;
   const LayerOptions& options_;
   const LayerRecord<T>& record_;
-  const Block& block_;
+  const PlacedBlock& block_;
 };
 
 template <class T>
-void repeat_for_samples(const LayerCall<T>& call, ConstView<T> values, Matrix<T>& repeated) {
-  repeated.resize(values.rows * call.samples, values.cols);
+void repeat_for_samples(const LayerCall<T>& call, ConstView<T> values, Array<T>& repeated) {
+  repeated.resize(*call.backend, values.rows * call.samples, values.cols);
   for (int s = 0; values && s < call.samples; ++s) {
     call.backend->copy(values, sample_of(repeated.view(), call.samples, s), Write::overwrite);
   }
@@ -130,9 +130,10 @@ void repeat_for_samples(const LayerCall<T>& call, ConstView<T> values, Matrix<T>
 
 // Where the kernel writes the gradient of some edge values: in place, unless there are samples.
 template <class T>
-MatrixView<T> room_for_samples(const LayerCall<T>& call, MatrixView<T> gradient, Matrix<T>& room) {
-  return call.samples == 1 || !gradient ? gradient
-                                        : room.resize(gradient.rows * call.samples, gradient.cols);
+MatrixView<T> room_for_samples(const LayerCall<T>& call, MatrixView<T> gradient, Array<T>& room) {
+  return call.samples == 1 || !gradient
+             ? gradient
+             : room.resize(*call.backend, gradient.rows * call.samples, gradient.cols);
 }
 
 template <class T>
@@ -205,7 +206,8 @@ void LayerCall<T>::check() const {
   if (edge_features || options.edge_inputs > 0) {
     check_shape(edge_features, "the edge features", block->graph_edges(), options.edge_inputs);
   }
-  require(options.allow_zero_in_degree || block->isolated_receiver() < 0,
+  if (options.allow_zero_in_degree) return;  // since a GPU must be waited for to tell
+  require(block->isolated_receiver() < 0,
           "layer: no edge enters node {}, so its output would ignore its features; add self-loops "
           "or set allow_zero_in_degree",
           block->isolated_receiver());
@@ -220,16 +222,17 @@ void LayerCall<T>::forward(LayerRecord<T>& record, const AttentionResults<T>& re
     repeat_for_samples(*this, edge_features, record.edge_features);
   }
   const Steps<T> steps(*this, record);
-  const auto drop = [&](const NodeRows<T>& input, const RowDropout& mask, Matrix<T>& out) {
+  const auto drop = [&](const NodeRows<T>& input, const RowDropout& mask, Array<T>& out) {
     if (!input.dense || !steps.drops_first(input)) return;
-    backend->dropout(input.dense, mask, out.resize(input.dense.rows, input.dense.cols),
+    backend->dropout(input.dense, mask, out.resize(*backend, input.dense.rows, input.dense.cols),
                      Write::overwrite);
   };
   drop(senders, steps.sender_mask(), record.dropped_senders);
   drop({receivers}, steps.receiver_mask(), record.dropped_receivers);
 
-  const auto apply = [&](const Projection<T>& projection, int64_t width, Matrix<T>& out) {
-    project(*backend, projection, out.resize(projection.input.dense.rows, width), record.scratch);
+  const auto apply = [&](const Projection<T>& projection, int64_t width, Array<T>& out) {
+    project(*backend, projection, out.resize(*backend, projection.input.dense.rows, width),
+            record.scratch);
   };
   const int64_t width = options.projected_width();
   apply(steps.senders(), width, record.senders);
@@ -237,7 +240,8 @@ void LayerCall<T>::forward(LayerRecord<T>& record, const AttentionResults<T>& re
   if (options.residual != Residual::none && !steps.residual_is_input()) {
     apply(steps.residual(), options.added_width(), record.residual);
   }
-  if (options.score == Score::constant) backend->zero(record.zero_vector.resize(1, width));
+  if (options.score == Score::constant)
+    backend->zero(record.zero_vector.resize(*backend, 1, width));
   backend->attend(steps.attention(), record.attention, results);
 }
 
@@ -251,8 +255,8 @@ void LayerCall<T>::backward(const LayerRecord<T>& record, const AttentionResults
   }
   const Steps<T> steps(*this, record);
   const Attention<T> attention = steps.attention();
-  const auto like = [](ConstView<T> operand, Matrix<T>& room) {
-    return operand ? room.resize(operand.rows, operand.cols) : MatrixView<T>();
+  const auto like = [&](ConstView<T> operand, Array<T>& room) {
+    return operand ? room.resize(*backend, operand.rows, operand.cols) : MatrixView<T>();
   };
   AttentionOperands<T> grad;
   Steps<T>::set_parameters(grad, gradients.parameters);

@@ -17,31 +17,31 @@ template <class T>
 struct LayerRecord {
   AttentionRecord<T> attention;
 
-  Matrix<T> dropped_senders;  ///< The inputs after dropout, if they are dense and have one mask.
-  Matrix<T> dropped_receivers;
-  Matrix<T> senders;  ///< Projected, as are the next two.
-  Matrix<T> receivers;
-  Matrix<T> residual;
+  Array<T> dropped_senders;  ///< The inputs after dropout, if they are dense and have one mask.
+  Array<T> dropped_receivers;
+  Array<T> senders;  ///< Projected, as are the next two.
+  Array<T> receivers;
+  Array<T> residual;
 
-  Matrix<T> zero_vector;  ///< Constant attention is GAT with both vectors 0.
-  Matrix<T> scratch;
+  Array<T> zero_vector;  ///< Constant attention is GAT with both vectors 0.
+  Array<T> scratch;
 
   // With several samples: the graph and its edge values, once for each.
-  std::shared_ptr<const Block> interleaved;
-  Matrix<T> edge_weights;
-  Matrix<T> edge_features;
+  std::shared_ptr<const PlacedBlock> interleaved;
+  Array<T> edge_weights;
+  Array<T> edge_features;
 };
 
 /// Working space of the backward pass. The matrices are gradients of those in the record.
 template <class T>
 struct LayerScratch {
   AttentionScratch<T> attention;
-  Matrix<T> senders;
-  Matrix<T> receivers;
-  Matrix<T> residual;
-  Matrix<T> edge_weights;
-  Matrix<T> edge_features;
-  Matrix<T> projection;
+  Array<T> senders;
+  Array<T> receivers;
+  Array<T> residual;
+  Array<T> edge_weights;
+  Array<T> edge_features;
+  Array<T> projection;
 };
 
 /// Where gradients are written. Those of the inputs are left out if their views are empty.
@@ -59,7 +59,7 @@ struct LayerCall {
   const Backend<T>* backend = nullptr;
   LayerOptions options;
   Parameters<const T> parameters;
-  const Block* block = nullptr;
+  const PlacedBlock* block = nullptr;
 
   NodeRows<T> senders;
   ConstView<T> receivers;  ///< If empty, the receivers are the first senders.

@@ -2,38 +2,32 @@
 
 namespace flashgat {
 
-NetworkInput NetworkData::around(std::span<const NodeId> targets) const {
-  NetworkInput input = {receptive_field(graph, targets, layers), features};
-  const std::span<const NodeId> nodes = input.field.input_nodes();
-  if (!nodes.empty()) input.features = features->select(nodes);
-  return input;
-}
-
 NetworkPass::NetworkPass(const Backend<float>& backend, std::span<const LayerOptions> layers) {
   for (const LayerOptions& options : layers) {
     stages_.push_back({.call = {.backend = &backend, .options = options}});
   }
 }
 
-ConstView<float> NetworkPass::forward(const Weights<float>& weights, const NetworkInput& input,
+ConstView<float> NetworkPass::forward(PlacedWeights<const float> weights, const NetworkInput& input,
                                       std::optional<RandomKey> training_key,
-                                      std::span<Matrix<float>> attention) {
-  NodeRows<float> rows = input.features->rows();
+                                      std::span<Array<float>> attention) {
+  NodeRows<float> rows = input.features.rows;
   for (size_t layer = 0; layer < stages_.size(); ++layer) {
     LayerCall<float>& call = stages_[layer].call;
     call.parameters = weights[layer];
-    call.block = input.field.blocks[layer].get();
+    call.block = input.blocks[layer].get();
     call.senders = rows;
     call.dropout_key = training_key ? std::optional(training_key->derive(layer)) : std::nullopt;
 
     // With no backward pass to come, one record and two outputs serve any depth.
     LayerRecord<float>& record = stages_[training_key ? layer : 0].record;
-    Matrix<float>& output = stages_[training_key ? layer : layer % 2].output;
+    Array<float>& output = stages_[training_key ? layer : layer % 2].output;
     record.attention.for_backward = training_key.has_value();
     AttentionResults<float> results = {
-        output.resize(call.output_rows(), call.options.output_width())};
+        output.resize(backend(), call.output_rows(), call.options.output_width())};
     if (!attention.empty()) {
-      results.weights = attention[layer].resize(call.attention_rows(), call.options.heads);
+      results.weights =
+          attention[layer].resize(backend(), call.attention_rows(), call.options.heads);
     }
     call.forward(record, results);
     rows = {output};
@@ -41,13 +35,14 @@ ConstView<float> NetworkPass::forward(const Weights<float>& weights, const Netwo
   return rows.dense;
 }
 
-void NetworkPass::backward(ConstView<float> grad_logits, Weights<float>& gradients) {
+void NetworkPass::backward(ConstView<float> grad_logits, PlacedWeights<float> gradients) {
   ConstView<float> upstream = grad_logits;
   for (size_t layer = stages_.size(); layer-- > 0;) {
     const Stage& stage = stages_[layer];
     const ConstView<float> input = stage.call.senders.dense;
     GradientViews<float> views = {gradients[layer]};
-    if (layer > 0) views.senders = grad_inputs_[layer % 2].resize(input.rows, input.cols);
+    if (layer > 0)
+      views.senders = grad_inputs_[layer % 2].resize(backend(), input.rows, input.cols);
     stage.call.backward(stage.record, {upstream}, views, scratch_);
     upstream = views.senders;
   }

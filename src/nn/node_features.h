@@ -1,34 +1,42 @@
 #pragma once
 
 #include <span>
-#include <variant>
 
 #include "nn/projection.h"
 
 namespace flashgat {
 
-/// Features in the form that a first layer will read them.
+/// Node features in a back end's memory.
+struct PlacedFeatures {
+  NodeRows<float> rows;
+  std::shared_ptr<const void> owner;
+};
+
+/// Features in the form that a first layer will read them. Copies share their storage.
 class NodeFeatures {
  public:
-  explicit NodeFeatures(Matrix<float> dense) : rows_(std::move(dense)) {}
+  explicit NodeFeatures(Matrix<float> dense)
+      : dense_(std::make_shared<Matrix<float>>(std::move(dense))) {}
   explicit NodeFeatures(Csr<float> sparse)
-      : rows_(std::in_place_type<TwoWayCsr<float>>, std::move(sparse)) {}
+      : sparse_(std::make_shared<TwoWayCsr<float>>(std::move(sparse))) {}
 
-  NodeRows<float> rows() const {
-    if (const auto* dense = std::get_if<Matrix<float>>(&rows_)) return {*dense};
-    return NodeRows<float>::of(std::get<TwoWayCsr<float>>(rows_));
+  NodeFeatures select(std::span<const NodeId> nodes) const {
+    return sparse_ ? NodeFeatures(select_rows(sparse_->by_row(), nodes))
+                   : NodeFeatures(select_rows(dense_->view(), nodes));
   }
 
-  std::shared_ptr<const NodeFeatures> select(std::span<const NodeId> nodes) const {
-    const NodeRows<float> all = rows();
-    if (all.sparse != nullptr) {
-      return std::make_shared<NodeFeatures>(select_rows(all.sparse->by_row(), nodes));
+  PlacedFeatures place(const Backend<float>& backend) const {
+    if (sparse_) {
+      const std::shared_ptr<const PlacedCsr> placed = backend.place(sparse_);
+      return {NodeRows<float>::of(*placed), placed};
     }
-    return std::make_shared<NodeFeatures>(select_rows(all.dense, nodes));
+    const std::shared_ptr<const float> placed = backend.share<float>(dense_->values(), dense_);
+    return {{{placed.get(), dense_->rows(), dense_->cols()}}, placed};
   }
 
  private:
-  std::variant<Matrix<float>, TwoWayCsr<float>> rows_;
+  std::shared_ptr<const Matrix<float>> dense_;
+  std::shared_ptr<const TwoWayCsr<float>> sparse_;
 };
 
 }  // namespace flashgat

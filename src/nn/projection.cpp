@@ -27,14 +27,14 @@ void for_each_slice(const Projection<T>& p, int64_t output_width, const Body& bo
 
 template <class T>
 ConstView<T> masked_input(const Backend<T>& backend, ConstView<T> input, const RowDropout& mask,
-                          Matrix<T>& scratch) {
+                          Array<T>& scratch) {
   if (!mask.dropout.active()) return input;
-  backend.dropout(input, mask, scratch.resize(input.rows, input.cols), Write::overwrite);
+  backend.dropout(input, mask, scratch.resize(backend, input.rows, input.cols), Write::overwrite);
   return scratch;
 }
 
 template <class T>
-SparseOperand<T> sparse_operand(const Projection<T>& p) {
+SparseOperand sparse_operand(const Projection<T>& p) {
   return {p.input.sparse, p.input.dense.rows, p.mask, p.masks};
 }
 
@@ -42,7 +42,7 @@ SparseOperand<T> sparse_operand(const Projection<T>& p) {
 
 template <class T>
 void project(const Backend<T>& backend, const Projection<T>& p, MatrixView<T> out,
-             Matrix<T>& scratch) {
+             Array<T>& scratch) {
   if (p.input.sparse != nullptr) {
     backend.sparse_matmul(sparse_operand(p), p.weight, out);
   } else {
@@ -61,7 +61,7 @@ void project(const Backend<T>& backend, const Projection<T>& p, MatrixView<T> ou
 
 template <class T>
 void project_backward(const Backend<T>& backend, const Projection<T>& p, ConstView<T> grad_out,
-                      const ProjectionGradients<T>& grad, Matrix<T>& scratch) {
+                      const ProjectionGradients<T>& grad, Array<T>& scratch) {
   if (p.bias) backend.column_sums(grad_out, grad.bias, grad.parameter_write);
   if (p.input.sparse != nullptr) {
     return backend.sparse_matmul_transposed(sparse_operand(p), grad_out, grad.weight);
@@ -86,12 +86,12 @@ void project_backward(const Backend<T>& backend, const Projection<T>& p, ConstVi
 }
 
 template void project(const Backend<float>&, const Projection<float>&, MatrixView<float>,
-                      Matrix<float>&);
+                      Array<float>&);
 template void project(const Backend<double>&, const Projection<double>&, MatrixView<double>,
-                      Matrix<double>&);
+                      Array<double>&);
 template void project_backward(const Backend<float>&, const Projection<float>&, ConstView<float>,
-                               const ProjectionGradients<float>&, Matrix<float>&);
+                               const ProjectionGradients<float>&, Array<float>&);
 template void project_backward(const Backend<double>&, const Projection<double>&, ConstView<double>,
-                               const ProjectionGradients<double>&, Matrix<double>&);
+                               const ProjectionGradients<double>&, Array<double>&);
 
 }  // namespace flashgat

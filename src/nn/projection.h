@@ -11,10 +11,10 @@ constexpr double kDensestSparse = 0.2;
 template <class T>
 struct NodeRows {
   ConstView<T> dense;  ///< For sparse rows it has only the shape.
-  const TwoWayCsr<T>* sparse = nullptr;
+  const PlacedCsr* sparse = nullptr;
 
-  static NodeRows of(const TwoWayCsr<T>& matrix) {
-    return {{nullptr, matrix.by_row().rows(), matrix.by_row().cols}, &matrix};
+  static NodeRows of(const PlacedCsr& matrix) {
+    return {{nullptr, matrix.rows(), matrix.cols()}, &matrix};
   }
   NodeRows first(int64_t rows) const { return {dense.row_range(0, rows), sparse}; }
 };
@@ -40,11 +40,11 @@ struct ProjectionGradients {
 
 template <class T>
 void project(const Backend<T>& backend, const Projection<T>& projection, MatrixView<T> out,
-             Matrix<T>& scratch);
+             Array<T>& scratch);
 
 template <class T>
 void project_backward(const Backend<T>& backend, const Projection<T>& projection,
                       ConstView<T> grad_out, const ProjectionGradients<T>& gradients,
-                      Matrix<T>& scratch);
+                      Array<T>& scratch);
 
 }  // namespace flashgat

@@ -8,6 +8,7 @@
 #include "flashgat/matrix.h"
 #include "graph/block.h"
 #include "ops/dropout.h"
+#include "ops/memory.h"
 
 namespace flashgat {
 
@@ -34,7 +35,7 @@ struct AttentionOperands {
 
 template <class T>
 struct Attention : AttentionOperands<const T> {
-  const Block* block = nullptr;
+  const PlacedBlock* block = nullptr;
   int heads = 1;
   int width = 1;
   Score score = Score::gat;  ///< gat or gatv2
@@ -62,27 +63,27 @@ template <class T>
 struct AttentionRecord {
   bool for_backward = false;  ///< Set by the caller. If false, only working space is kept.
 
-  Matrix<T> sum;       ///< [R, H·C], before residual, bias and activation
-  Matrix<T> log_sum;   ///< [R, H], the log-sum-exp of each receiver's scores
-  Matrix<T> messages;  ///< [S, H·C], the senders after message dropout, if there is any
+  Array<T> sum;       ///< [R, H·C], before residual, bias and activation
+  Array<T> log_sum;   ///< [R, H], the log-sum-exp of each receiver's scores; a GPU keeps two terms
+  Array<T> messages;  ///< [S, H·C], the senders after message dropout, if there is any
 
   // GAT only.
-  Matrix<T> sender_scores;    ///< [S, H]
-  Matrix<T> receiver_scores;  ///< [R, H]
-  Matrix<T> edge_directions;  ///< [D, H], each edge feature's effect on each head's score
-  Matrix<T> edge_scores;      ///< [E, H]
-  Matrix<T> tilt;             ///< [R, H·C], the derivative of `sum` by the receiver's score
+  Array<T> sender_scores;    ///< [S, H]
+  Array<T> receiver_scores;  ///< [R, H]
+  Array<T> edge_directions;  ///< [D, H], each edge feature's effect on each head's score
+  Array<T> edge_scores;      ///< [E, H]
+  Array<T> tilt;             ///< [R, H·C], the derivative of `sum` by the receiver's score
 };
 
 /// Working space of the backward pass, which a caller may keep to avoid allocations.
 template <class T>
 struct AttentionScratch {
-  Matrix<T> grad_sum;              ///< [R, H·C]
-  Matrix<T> receiver_terms;        ///< [R, ≥ 3H]
-  Matrix<T> grad_receivers;        ///< [R, H] for GAT, [R, H·C] for GATv2
-  Matrix<T> grad_edge_scores;      ///< [E, H]
-  Matrix<T> grad_edge_directions;  ///< [D, H]
-  Matrix<T> partial_bias;          ///< From here on, one row of partial sums for each task.
+  Array<T> grad_sum;              ///< [R, H·C]
+  Array<T> receiver_terms;        ///< [R, ≥ 3H]
+  Array<T> grad_receivers;        ///< [R, H] for GAT, [R, H·C] for GATv2
+  Array<T> grad_edge_scores;      ///< [E, H]
+  Array<T> grad_edge_directions;  ///< [D, H]
+  Matrix<T> partial_bias;         ///< From here on, a row of sums for each of the CPU's tasks.
   std::array<Matrix<T>, 2> partial_vectors;
   std::array<Matrix<T>, 2> partial_score_biases;
   Matrix<T> partial_edge_projection;

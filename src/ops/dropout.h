@@ -34,7 +34,7 @@ struct RowDropout {
 };
 
 /// Masks take 32-bit ids, so the upper half of an edge's id is stirred into the lower.
-inline uint32_t mask_id(EdgeId edge) {
+constexpr uint32_t mask_id(EdgeId edge) {
   return static_cast<uint32_t>(edge) ^ (static_cast<uint32_t>(edge >> 32) * 0x9E3779B9U);
 }
 

@@ -45,8 +45,7 @@ void for_each_feature(const Stored& stored, int64_t rows, bool normalise, const 
 }
 
 template <class Stored>
-std::shared_ptr<const NodeFeatures> encode_features(const ModelSpec& spec, const Stored& stored,
-                                                    int64_t nodes) {
+NodeFeatures encode_features(const ModelSpec& spec, const Stored& stored, int64_t nodes) {
   const LayerOptions& first = spec.layers.front();
   const int64_t rows = checked_rows(stored);
   const int64_t width = stored.cols;
@@ -65,11 +64,11 @@ std::shared_ptr<const NodeFeatures> encode_features(const ModelSpec& spec, const
   visit([&](int64_t, int64_t, float) { ++non_zeros; });
   if (first.residual != Residual::identity &&
       non_zeros <= kDensestSparse * static_cast<double>(nodes * width)) {
-    return std::make_shared<NodeFeatures>(group_by_row<float>(nodes, width, visit));
+    return NodeFeatures(group_by_row<float>(nodes, width, visit));
   }
   Matrix<float> dense(nodes, width);
   visit([&](int64_t row, int64_t column, float value) { dense(row, column) += value; });
-  return std::make_shared<NodeFeatures>(std::move(dense));
+  return NodeFeatures(std::move(dense));
 }
 
 Graph encode_edges(const Encoding& encoding, const Graph& given) {
@@ -81,14 +80,15 @@ Graph encode_edges(const Encoding& encoding, const Graph& given) {
 
 }  // namespace
 
-NetworkData encode(const ModelSpec& spec, const Graph& graph, const Features& features) {
-  auto encoded = std::visit(
+NetworkData encode(const ModelSpec& spec, const Graph& graph, const Features& features,
+                   Device device) {
+  auto backend = open_backend(device);
+  NodeFeatures encoded = std::visit(
       [&](const auto& stored) {
         return encode_features(spec, stored_view(stored), graph.node_count());
       },
       features);
-  return {encode_edges(spec.encoding, graph), std::move(encoded),
-          static_cast<int>(spec.layers.size())};
+  return {std::move(backend), encode_edges(spec.encoding, graph), std::move(encoded)};
 }
 
 }  // namespace flashgat

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "device/device.h"
 #include "flashgat/model.h"
+#include "nn/network.h"
 #include "predict/encode.h"
 
 namespace flashgat {
@@ -10,24 +10,27 @@ namespace flashgat {
 struct Predictor::Prepared {
   Model model;
   NetworkData data;
+  std::shared_ptr<const float> weights = data.backend().share<float>(model.weights().values());
 
   // The output of the first `depth` layers, for all nodes unless some are given.
   Matrix<float> run(size_t depth, std::optional<std::span<const NodeId>> nodes) const {
     require(depth > 0, "a model of one layer has no embeddings");
     const std::span<const LayerOptions> layers = std::span(model.spec().layers).first(depth);
     if (nodes && nodes->empty()) return {0, layers.back().output_width()};
-    const NetworkData cut = {data.graph, data.features, static_cast<int>(depth)};
-    const NetworkInput input = nodes ? cut.around(*nodes) : cut.whole();
-    NetworkPass pass(cpu_backend<float>(), layers);
-    const ConstView<float> rows = pass.forward(model.weights(), input);
-    return nodes ? select_rows(rows, input.field.target_rows) : std::move(pass).output();
+    const auto turn = data.backend().hold();
+    const NetworkInput input = nodes ? data.around(depth, *nodes) : data.whole(depth);
+    NetworkPass pass(data.backend(), layers);
+    Matrix<float> rows = data.backend().fetch(pass.forward(placed_weights(), input));
+    if (nodes) return select_rows(rows, input.target_rows);
+    return rows;
   }
   size_t depth() const { return model.spec().layers.size(); }
+  PlacedWeights<const float> placed_weights() const { return {model.weights(), weights.get()}; }
 };
 
-Predictor::Predictor(const Model& model, const Graph& graph, const Features& features)
-    : prepared_(
-          std::make_shared<Prepared>(Prepared{model, encode(model.spec(), graph, features)})) {}
+Predictor::Predictor(const Model& model, const Graph& graph, const Features& features,
+                     Device device)
+    : prepared_(new Prepared{model, encode(model.spec(), graph, features, device)}) {}
 
 Matrix<float> Predictor::logits() const { return prepared_->run(prepared_->depth(), {}); }
 Matrix<float> Predictor::logits(std::span<const NodeId> nodes) const {
@@ -39,13 +42,19 @@ Matrix<float> Predictor::embeddings(std::span<const NodeId> nodes) const {
   return prepared_->run(prepared_->depth() - 1, nodes);
 }
 
-const Graph& Predictor::graph() const { return prepared_->data.graph; }
+const Graph& Predictor::graph() const { return prepared_->data.graph(); }
 
 std::vector<Matrix<float>> Predictor::attention() const {
-  const Model& model = prepared_->model;
-  std::vector<Matrix<float>> attention(prepared_->depth());
-  NetworkPass(cpu_backend<float>(), model.spec().layers)
-      .forward(model.weights(), prepared_->data.whole(), {}, attention);
+  const Prepared& p = *prepared_;
+  const Backend<float>& backend = p.data.backend();
+  const auto turn = backend.hold();
+  std::vector<Array<float>> placed(p.depth());
+  NetworkPass(backend, p.model.spec().layers)
+      .forward(p.placed_weights(), p.data.whole(p.depth()), {}, placed);
+  std::vector<Matrix<float>> attention(p.depth());
+  for (size_t layer = 0; layer < p.depth(); ++layer) {
+    attention[layer] = backend.fetch<float>(std::exchange(placed[layer], {}));
+  }
   return attention;
 }
 

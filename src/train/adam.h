@@ -9,19 +9,21 @@ namespace flashgat {
 /// Adam (Kingma and Ba, 2015) as PyTorch has it, with the L2 term added to the gradient.
 class Adam {
  public:
-  Adam(size_t size, double learning_rate, double l2)
-      : learning_rate_(learning_rate), l2_(l2), means_(size, 0), squares_(size, 0) {}
+  Adam(const Backend<float>& backend, int64_t size, double learning_rate, double l2)
+      : backend_(backend), learning_rate_(learning_rate), l2_(l2) {
+    backend.zero(means_.resize(backend, 1, size));
+    backend.zero(squares_.resize(backend, 1, size));
+  }
 
   int64_t steps() const { return steps_; }
 
-  void step(const Backend<float>& backend, std::span<float> weights,
-            std::span<const float> gradients) {
+  void step(float* weights, const float* gradients) {
     ++steps_;
     const double mean_bias = 1 - std::pow(kBeta1, steps_);
     const double root_bias = std::sqrt(1 - std::pow(kBeta2, steps_));
-    backend.adam(
+    backend_.adam(
         {kBeta1, kBeta2, l2_, learning_rate_ * root_bias / mean_bias, kEpsilon * root_bias},
-        {weights, gradients, means_, squares_});
+        {means_.view().cols, weights, gradients, means_.row(0), squares_.row(0)});
   }
 
  private:
@@ -29,11 +31,12 @@ class Adam {
   static constexpr double kBeta2 = 0.999;
   static constexpr double kEpsilon = 1e-8;
 
+  const Backend<float>& backend_;
   double learning_rate_;
   double l2_;
   int64_t steps_ = 0;
-  Buffer<float> means_;
-  Buffer<float> squares_;
+  Array<float> means_;
+  Array<float> squares_;
 };
 
 }  // namespace flashgat

@@ -4,7 +4,6 @@
 #include <chrono>
 
 #include "core/parallel.h"
-#include "device/device.h"
 
 namespace flashgat {
 namespace {
@@ -20,12 +19,12 @@ double seconds_of(const Work& work) {
 
 // A rough cost of one forward pass.
 int64_t cycles(const NetworkInput& input, const ModelSpec& spec) {
-  const NodeRows<float> features = input.features->rows();
+  const NodeRows<float> features = input.features.rows;
   int64_t total = 0;
   for (size_t i = 0; i < spec.layers.size(); ++i) {
-    const Block& block = *input.field.blocks[i];
+    const PlacedBlock& block = *input.blocks[i];
     const int64_t products = i == 0 && features.sparse != nullptr
-                                 ? features.sparse->by_row().entries()
+                                 ? features.sparse->entries()
                                  : block.sender_count() * spec.layers[i].inputs / 4;
     total += (products + 4 * block.edge_count()) * spec.layers[i].projected_width() / 8;
   }
@@ -33,66 +32,108 @@ int64_t cycles(const NetworkInput& input, const ModelSpec& spec) {
 }
 
 // Decided from sizes and never from a clock, so that a run repeats bit for bit.
-bool worth_overlapping(const TrainingData& prepared, const Weights<float>& weights) {
-  constexpr size_t kMostWeights = 1 << 19;  // two rounds of copies are kept
+bool worth_overlapping(const TrainingData& prepared, int64_t weights) {
+  constexpr int64_t kMostWeights = 1 << 19;  // two rounds of copies are kept
   constexpr int64_t kMostCycles = 50'000'000;
   constexpr int64_t kCyclesLostBySharing = 2'000'000;
-  if (threads() == 1 || !prepared.train || !prepared.validation) return false;
+  if (!prepared.train || !prepared.validation) return false;
   const int64_t training = 3 * cycles(prepared.train->input(), prepared.spec);
   const int64_t epoch = training + cycles(prepared.validation->input(), prepared.spec);
-  return weights.values().size() <= kMostWeights && epoch <= kMostCycles &&
-         training <= epoch / threads() + kCyclesLostBySharing;
+  if (weights > kMostWeights || epoch > kMostCycles) return false;
+  return !prepared.data.backend().is_host() ||
+         (threads() > 1 && training <= epoch / threads() + kCyclesLostBySharing);
 }
 
 }  // namespace
 
 Epochs::Epochs(const TrainingData& prepared, Learner& learner)
-    : prepared_(prepared), learner_(learner) {
-  if (!worth_overlapping(prepared, learner.model().weights())) return;
-  passes_.assign(std::min(threads(), kRound + 1), {cpu_backend<float>(), prepared.spec.layers});
+    : prepared_(prepared), backend_(prepared.data.backend()), learner_(learner) {
+  const bool overlaps = worth_overlapping(prepared, learner.weights().size());
+  totals_.resize(backend_, 2, overlaps ? kRound : 1);
+  const int validators = backend_.is_host() ? std::min(threads(), kRound + 1) : 1;
+  for (int i = 0; overlaps && i < validators; ++i) {
+    validators_.push_back({{*prepared.second_backend, prepared.spec.layers}});
+  }
 }
 
 Epochs::Finished Epochs::next() {
-  if (passes_.empty()) {
-    const Weights<float>& weights = learner_.model().weights();
-    Epoch epoch;
-    epoch.seconds = seconds_of([&] {
-      epoch = train();
-      epoch.validation = score(prepared_.validation, weights, learner_.pass());
-    });
-    return {epoch, weights};
-  }
-  if (handed_out_ == ready_.size()) {
+  if (validators_.empty()) return next_alone();
+  if (handed_out_ == ready_.epochs.size()) {
     const double seconds = seconds_of([&] {
       if (trained_ == 0) advance_round();
       advance_round();
     });
-    for (Snapshot& done : ready_) done.epoch.seconds = seconds / static_cast<double>(ready_.size());
+    for (Epoch& done : ready_.epochs)
+      done.seconds = seconds / static_cast<double>(ready_.epochs.size());
     handed_out_ = 0;
   }
-  const Snapshot& done = ready_[handed_out_++];
-  return {done.epoch, done.weights};
+  const size_t done = handed_out_++;
+  return {ready_.epochs[done], ready_.weights[done]};
 }
 
-Epoch Epochs::train() {
-  const int index = trained_++;
-  return {index, learner_.train(index)};
+Epochs::Finished Epochs::next_alone() {
+  const std::optional<Examples>& validation = prepared_.validation;
+  Epoch epoch = {trained_++};
+  std::array<LossTotals, 2> totals;
+  epoch.seconds = seconds_of([&] {
+    backend_.repeat([&](int) {
+      learner_.train(epoch.index, totals_.row(0));
+      if (!validation) return;
+      validation->score(learner_.pass(), learner_.laid_out(learner_.weights()), totals_.row(1));
+    });
+    backend_.download(totals_.row(0), totals.data(), (validation ? 2 : 1) * sizeof(LossTotals));
+  });
+  epoch.train_loss = evaluation_of(prepared_.spec.task, totals[0]).loss;
+  if (validation) epoch.validation = evaluation_of(prepared_.spec.task, totals[1]);
+  return {epoch, learner_.weights()};
 }
 
 void Epochs::advance_round() {
   std::swap(ahead_, ready_);
-  ahead_.resize(std::min(kRound, prepared_.recipe.epochs - trained_));
   std::atomic<size_t> claimed = 0;
-  parallel_for(static_cast<int>(passes_.size()), [&](int task) {
-    if (task == 0) {
-      for (Snapshot& snapshot : ahead_) {
-        snapshot.epoch = train();
-        snapshot.weights = learner_.model().weights();
-      }
+  parallel_for(static_cast<int>(validators_.size()), [&](int task) {
+    if (task == 0) train_ahead();
+    for (size_t i = claimed++; i < ready_.epochs.size(); i = claimed++)
+      validate(validators_[task], i);
+  });
+
+  // Each download waits for its back end, so the next round finds both idle.
+  std::array<LossTotals, kRound> totals;
+  prepared_.second_backend->download(totals_.row(1), totals.data(),
+                                     ready_.epochs.size() * sizeof(LossTotals));
+  for (size_t i = 0; i < ready_.epochs.size(); ++i) {
+    ready_.epochs[i].validation = evaluation_of(prepared_.spec.task, totals[i]);
+  }
+  backend_.download(totals_.row(0), totals.data(), ahead_.epochs.size() * sizeof(LossTotals));
+  for (size_t i = 0; i < ahead_.epochs.size(); ++i) {
+    ahead_.epochs[i].train_loss = evaluation_of(prepared_.spec.task, totals[i]).loss;
+  }
+}
+
+void Epochs::train_ahead() {
+  const int count = std::min(kRound, prepared_.recipe.epochs - trained_);
+  ahead_.epochs.resize(count);
+  ahead_.weights.resize(count);
+  for (int i = 0; i < count; ++i) {
+    const MatrixView<float> copy = ahead_.weights[i].resize(backend_, 1, learner_.weights().cols);
+    ahead_.epochs[i] = {trained_++};
+    backend_.repeat([&](int) {
+      learner_.train(ahead_.epochs[i].index, totals_.row(0) + i);
+      backend_.copy(learner_.weights(), copy, Write::overwrite);
+    });
+  }
+}
+
+void Epochs::validate(Validator& validator, size_t ready_epoch) {
+  const Backend<float>& backend = validator.pass.backend();
+  backend.repeat([&](int) {
+    ConstView<float> weights = ready_.weights[ready_epoch];
+    if (!backend.is_host()) {  // products are repeated cheaply only on the same arrays
+      backend.copy(weights, validator.weights.resize(backend, 1, weights.cols), Write::overwrite);
+      weights = validator.weights;
     }
-    for (size_t i = claimed++; i < ready_.size(); i = claimed++) {
-      ready_[i].epoch.validation = score(prepared_.validation, ready_[i].weights, passes_[task]);
-    }
+    prepared_.validation->score(validator.pass, learner_.laid_out(weights),
+                                totals_.row(1) + ready_epoch);
   });
 }
 

@@ -7,35 +7,44 @@ namespace flashgat {
 /// A learner's epochs, one after another, each trained and validated.
 ///
 /// A small graph's steps are too short to share among threads, whose caches would trade every
-/// array several times an epoch. Then one thread trains a round of epochs ahead and copies their
-/// weights, while the others validate the round before. The results are those of a single thread.
+/// array several times an epoch, and too short to fill a GPU. Then a round of epochs is trained
+/// ahead and their weights are copied, while other threads, or another stream, validate the round
+/// before. The results are those of one epoch after another.
 class Epochs {
  public:
   Epochs(const TrainingData& prepared, Learner& learner);
 
   struct Finished {
     Epoch epoch;
-    const Weights<float>& weights;  ///< Valid until the next call.
+    ConstView<float> weights;  ///< In the back end's memory. Valid until the next call.
   };
   /// May be called recipe.epochs times.
   Finished next();
 
  private:
-  struct Snapshot {
-    Epoch epoch;
-    Weights<float> weights;
+  struct Round {
+    std::vector<Epoch> epochs;
+    std::vector<Array<float>> weights;
+  };
+  struct Validator {
+    NetworkPass pass;
+    Array<float> weights;
   };
 
-  Epoch train();
+  Finished next_alone();
   void advance_round();
+  void train_ahead();
+  void validate(Validator& validator, size_t ready_epoch);
 
   const TrainingData& prepared_;
+  const Backend<float>& backend_;
   Learner& learner_;
   int trained_ = 0;
+  Array<LossTotals> totals_;  // [training, validation] × the epochs of a round
 
-  std::vector<NetworkPass> passes_;  // one for each thread; none if epochs do not overlap
-  std::vector<Snapshot> ahead_;      // trained, but not yet validated
-  std::vector<Snapshot> ready_;
+  std::vector<Validator> validators_;  // one for each thread; none if epochs do not overlap
+  Round ahead_;                        // trained, but not yet validated
+  Round ready_;
   size_t handed_out_ = 0;  // of ready_
 };
 

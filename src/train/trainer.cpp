@@ -24,18 +24,21 @@ std::vector<std::vector<NodeId>> by_graph(const Dataset& dataset) {
 
 struct Trainer::Prepared : TrainingData {};
 
-Trainer::Trainer(const Dataset& dataset, const Recipe& recipe) {
+Trainer::Trainer(const Dataset& dataset, const Recipe& recipe, Device device) {
   dataset.check();
-  const auto p = std::make_shared<Prepared>();
-  p->recipe = recipe;
-  p->spec = {recipe_layers(recipe, dataset.feature_count(), dataset.class_count()),
-             {recipe.directed, Neighbours::within_hops, recipe.hops, recipe.normalise_features},
-             task_of(dataset.labels),
-             dataset.class_names};
-  p->data = encode(p->spec, dataset.graph, dataset.features);
-  p->train = Examples::of(p->data, dataset.labels, dataset.train);
-  p->validation = Examples::of(p->data, dataset.labels, dataset.validation);
-  p->test = Examples::of(p->data, dataset.labels, dataset.test);
+  const ModelSpec spec = {
+      recipe_layers(recipe, dataset.feature_count(), dataset.class_count()),
+      {recipe.directed, Neighbours::within_hops, recipe.hops, recipe.normalise_features},
+      task_of(dataset.labels),
+      dataset.class_names};
+  const std::shared_ptr<Prepared> p(new Prepared{
+      {recipe, spec, encode(spec, dataset.graph, dataset.features, device), open_backend(device)}});
+  const auto examples = [&](std::span<const NodeId> nodes) {
+    return Examples::of(p->data, spec.layers.size(), dataset.labels, nodes);
+  };
+  p->train = examples(dataset.train);
+  p->validation = examples(dataset.validation);
+  p->test = examples(dataset.test);
   require(p->train.has_value(), "no training node has a label");
   require(p->validation || recipe.stop == Stop::never,
           "early stopping needs validation nodes with labels; give some, or set stop to never");
@@ -50,9 +53,14 @@ Trainer::Trainer(const Dataset& dataset, const Recipe& recipe) {
 Trained Trainer::run(uint64_t seed, const EpochCallback& on_epoch) const {
   const Recipe& recipe = prepared_->recipe;
   const bool stops_early = recipe.stop != Stop::never;
+  const Backend<float>& backend = prepared_->data.backend();
+  const auto turn = backend.hold();
   Learner learner(*prepared_, seed);
   Epochs epochs(*prepared_, learner);
-  Trained trained = {learner.model()};
+  Trained trained = {learner.initial_model()};
+  Array<float> kept;
+  backend.copy(learner.weights(), kept.resize(backend, 1, learner.weights().cols),
+               Write::overwrite);
   EarlyStopping stopping(recipe.stop, recipe.patience);
   for (int index = 0; index < recipe.epochs && !stopping.out_of_patience(); ++index) {
     const auto [epoch, weights] = epochs.next();
@@ -62,21 +70,23 @@ Trained Trainer::run(uint64_t seed, const EpochCallback& on_epoch) const {
         index);
     trained.history.push_back(epoch);
     if (stops_early ? stopping.keeps(*epoch.validation) : index == recipe.epochs - 1) {
-      trained.model.weights() = weights;
+      backend.copy(weights, kept.view(), Write::overwrite);
       trained.kept_epoch = index;
     }
     if (on_epoch) on_epoch(epoch);
   }
-  trained.validation = score(prepared_->validation, trained.model.weights(), learner.pass());
-  trained.test = score(prepared_->test, trained.model.weights(), learner.pass());
+  trained.validation = score(prepared_->validation, learner.laid_out(kept), learner.pass());
+  trained.test = score(prepared_->test, learner.laid_out(kept), learner.pass());
+  const std::span<float> values = trained.model.weights().values();
+  backend.download(kept.row(0), values.data(), values.size_bytes());
   return trained;
 }
 
 std::optional<Evaluation> evaluate(const Model& model, const Dataset& dataset,
-                                   std::span<const NodeId> nodes) {
+                                   std::span<const NodeId> nodes, Device device) {
   const ModelSpec& spec = model.spec();
   dataset.check();
-  const NetworkData data = encode(spec, dataset.graph, dataset.features);
+  const NetworkData data = encode(spec, dataset.graph, dataset.features, device);
   require(task_of(dataset.labels) == spec.task,
           "the model and the data disagree on whether a node has one class or several labels");
   // Unnamed classes are counted from the labels, and a graph need not have them all.
@@ -86,8 +96,10 @@ std::optional<Evaluation> evaluate(const Model& model, const Dataset& dataset,
           "the model has {} classes, but the data has {}", classes, dataset.class_count());
   require(dataset.class_names.empty() || dataset.class_names == spec.class_names,
           "the data's class names differ from the model's, or come in another order");
-  NetworkPass pass(cpu_backend<float>(), spec.layers);
-  return score(Examples::of(data, dataset.labels, nodes), model.weights(), pass);
+  NetworkPass pass(data.backend(), spec.layers);
+  const std::shared_ptr<const float> weights = data.backend().share(model.weights().values());
+  return score(Examples::of(data, spec.layers.size(), dataset.labels, nodes),
+               {model.weights(), weights.get()}, pass);
 }
 
 }  // namespace flashgat

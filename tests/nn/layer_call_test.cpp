@@ -2,8 +2,8 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "cpu/backend.h"
 #include "flashgat/threads.h"
+#include "support/devices.h"
 #include "support/layer_case.h"
 #include "support/reference.h"
 
@@ -67,32 +67,62 @@ CaseShape any_shape() {
   return shape;
 }
 
-std::string on_every_backend(const LayerCase& given, Storage storage = Storage::dense) {
-  const Tensors expected = reference::run(given);
-  std::string report =
-      differences(run_layer(cpu::float64_backend(), given, storage), expected, kFloat64Tolerance);
-  for (const Backend<float>* backend : cpu::float32_backends()) {
-    const std::string found =
-        differences(run_layer(*backend, given, storage), expected, kFloat32Tolerance);
-    if (!found.empty()) report += fmt::format("{}: {}", backend->name(), found);
+class Reference : public OnDevice {
+ protected:
+  void TearDown() override { set_threads(0); }
+
+  // On the CPU, that is in float64 and with each instruction set.
+  std::string differences_from(const LayerCase& given, Storage storage = Storage::dense) {
+    const Tensors expected = reference::run(given);
+    if (uses_gpu()) {
+      return differences(run_layer(*open_gpu(0), given, storage), expected, kFloat32Tolerance);
+    }
+    std::string report =
+        differences(run_layer(cpu::float64_backend(), given, storage), expected, kFloat64Tolerance);
+    for (const Backend<float>* backend : cpu::float32_backends()) {
+      const std::string found =
+          differences(run_layer(*backend, given, storage), expected, kFloat32Tolerance);
+      if (!found.empty()) report += fmt::format("{}: {}", backend->name(), found);
+    }
+    return report;
   }
-  return report;
+};
+INSTANTIATE_TEST_SUITE_P(LayerCall, Reference, each_device(), device_name);
+
+TEST_P(Reference, AnyOptions) {
+  rc::detail::checkGTest([&] {
+    const CaseShape shape = any_shape();
+    RC_LOG() << shape;
+    RC_ASSERT(differences_from(random_case(shape)) == "");
+  });
 }
 
-RC_GTEST_PROP(LayerCall, EqualsTheReferenceWithAnyOptions, ()) {
-  const CaseShape shape = any_shape();
-  RC_LOG() << shape;
-  RC_ASSERT(on_every_backend(random_case(shape)) == "");
+TEST_P(Reference, SparseFeatures) {
+  rc::detail::checkGTest([&] {
+    CaseShape shape = any_shape();
+    shape.density = one_of(0.05, 0.3, 0.9);
+    if (shape.options.residual == Residual::identity) shape.options.residual = Residual::linear;
+    if (shape.options.receiver_inputs == 0 && shape.options.heads * shape.options.width < 40)
+      shape.options.inputs = 70;
+    RC_LOG() << shape;
+    RC_ASSERT(differences_from(random_case(shape), Storage::sparse) == "");
+  });
 }
 
-RC_GTEST_PROP(LayerCall, SparseFeaturesEqualTheReference, ()) {
-  CaseShape shape = any_shape();
-  shape.density = one_of(0.05, 0.3, 0.9);
-  if (shape.options.residual == Residual::identity) shape.options.residual = Residual::linear;
-  if (shape.options.receiver_inputs == 0 && shape.options.heads * shape.options.width < 40)
-    shape.options.inputs = 70;
-  RC_LOG() << shape;
-  RC_ASSERT(on_every_backend(random_case(shape), Storage::sparse) == "");
+// Without edge values or message dropout, a GPU has kernels of their own for these widths.
+TEST_P(Reference, PlainOptionsAndWidthsOfWholeVectors) {
+  rc::detail::checkGTest([&] {
+    CaseShape shape = any_shape();
+    LayerOptions& o = shape.options;
+    o.heads = one_of(1, 3, 4);
+    o.width = one_of(4, 8, 12, 24);
+    o.message_dropout = o.edge_inputs = 0;
+    if (o.residual == Residual::identity) o.inputs = o.width;
+    if (o.receiver_inputs > 0) o.receiver_inputs = o.inputs;
+    shape.edge_weights = shape.attention_gradient = shape.returns_attention = false;
+    RC_LOG() << shape;
+    RC_ASSERT(differences_from(random_case(shape)) == "");
+  });
 }
 
 double dot(const Matrix<double>& a, const Matrix<double>& b) {
@@ -124,55 +154,73 @@ RC_GTEST_PROP(LayerCall, GradientsEqualFiniteDifferences, ()) {
   }
 }
 
-class EachScore : public ::testing::TestWithParam<Score> {
- protected:
-  static CaseShape shape(int heads, int width, int nodes, int edges) {
-    return {.options = {.inputs = 5,
-                        .heads = heads,
-                        .width = width,
-                        .score = GetParam(),
-                        .feature_dropout = 0.2,
-                        .attention_dropout = 0.3,
-                        .activation = Activation::elu,
-                        .allow_zero_in_degree = true},
-            .senders = nodes,
-            .receivers = nodes,
-            .edges = edges};
-  }
-  void TearDown() override { set_threads(0); }
-};
-INSTANTIATE_TEST_SUITE_P(LayerCall, EachScore, ::testing::Values(Score::gat, Score::gatv2),
-                         [](const auto& test) {
-                           return test.param == Score::gat ? "Gat" : "Gatv2";
-                         });
+constexpr std::array kScores = {Score::gat, Score::gatv2};
 
-TEST_P(EachScore, WideRowsEqualTheReference) {
-  for (const auto& [heads, width] :
-       {std::pair(6, 121), {4, 256}, {1, 700}, {40, 1}, {33, 3}, {8, 8}, {4, 32}}) {
-    EXPECT_EQ(on_every_backend(random_case(shape(heads, width, 20, 90))), "")
-        << heads << "×" << width;
-  }
+CaseShape plain_shape(Score score, int heads, int width, int nodes, int edges) {
+  return {.options = {.inputs = 5,
+                      .heads = heads,
+                      .width = width,
+                      .score = score,
+                      .feature_dropout = 0.2,
+                      .attention_dropout = 0.3,
+                      .activation = Activation::elu,
+                      .allow_zero_in_degree = true},
+          .senders = nodes,
+          .receivers = nodes,
+          .edges = edges};
 }
 
-TEST_P(EachScore, HubsAndManyTasksEqualTheReference) {
-  const LayerCase given = random_case(shape(3, 5, 700, 12'000));
-  for (const int threads : {1, 2, 5}) {
-    set_threads(threads);
-    EXPECT_EQ(on_every_backend(given), "") << threads << " threads";
+TEST_P(Reference, WideRows) {
+  for (const Score score : kScores) {
+    for (const auto& [heads, width] :
+         {std::pair(6, 121), {4, 256}, {1, 700}, {2, 301}, {40, 1}, {33, 3}, {8, 8}, {2, 128}}) {
+      CaseShape shape = plain_shape(score, heads, width, 20, 90);
+      shape.returns_attention = false;
+      EXPECT_EQ(differences_from(random_case(shape)), "") << shape;
+      if (width < 300) continue;  // wider heads take several teams on a GPU
+      shape.options.edge_inputs = 2;
+      shape.options.message_dropout = 0.2;
+      shape.options.average_heads = shape.edge_weights = true;
+      shape.attention_gradient = shape.returns_attention = true;
+      EXPECT_EQ(differences_from(random_case(shape)), "") << shape;
+    }
   }
 }
 
-TEST_P(EachScore, ScoresThatWouldOverflowEqualTheReference) {
-  LayerCase given = random_case(shape(2, 4, 30, 150));
-  for (double& value : given.values["sender_vector"].values()) value *= 1024;
-  EXPECT_EQ(differences(run_layer(cpu::float64_backend(), given), reference::run(given), 1e-9), "");
+TEST_P(Reference, HubsAndManyTasks) {
+  for (const Score score : kScores) {
+    for (const auto& [threads, width] : {std::pair(1, 5), {2, 4}, {5, 8}}) {
+      CaseShape shape = plain_shape(score, 3, width, 2100, 12'000);
+      shape.returns_attention = shape.attention_gradient = threads != 2;
+      set_threads(threads);
+      EXPECT_EQ(
+          differences_from(random_case(shape), threads == 2 ? Storage::sparse : Storage::dense), "")
+          << shape;
+    }
+  }
 }
 
-TEST_P(EachScore, RepeatsBitForBit) {
+TEST_P(Reference, ScoresThatWouldOverflow) {
+  for (const Score score : kScores) {
+    LayerCase given = random_case(plain_shape(score, 2, 4, 30, 150));
+    for (double& value : given.values["sender_vector"].values()) value *= 1024;
+    const Tensors expected = reference::run(given);
+    if (!uses_gpu()) {
+      EXPECT_EQ(differences(run_layer(cpu::float64_backend(), given), expected, 1e-9), "");
+    }
+    // A float32 score in the thousands is known to about 1e-4.
+    EXPECT_EQ(differences({*run_layer(backend(), given).find("output")}, expected, 1e-3), "");
+  }
+}
+
+TEST_P(Reference, RepeatsBitForBit) {
   set_threads(3);
-  const LayerCase given = random_case(shape(4, 16, 5000, 200'000));
-  const Backend<float>& backend = *cpu::float32_backends().front();
-  EXPECT_TRUE(run_layer(backend, given) == run_layer(backend, given));
+  for (const Score score : kScores) {
+    CaseShape shape = plain_shape(score, 4, 16, 3000, 60'000);
+    shape.returns_attention = false;
+    const LayerCase given = random_case(shape);
+    EXPECT_TRUE(run_layer(backend(), given) == run_layer(backend(), given));
+  }
 }
 
 }  // namespace

@@ -3,9 +3,9 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "device/device.h"
 #include "graph/edge_list.h"
 #include "nn/dialects.h"
+#include "support/devices.h"
 #include "support/helpers.h"
 
 namespace flashgat::testing {
@@ -23,27 +23,30 @@ Graph thin_graph(uint64_t seed) {
 }
 
 // The logits of the targets, then the weights' gradients for a loss on those.
-std::vector<float> step(std::span<const LayerOptions> layers, const NetworkInput& input) {
+std::vector<float> step(const Backend<float>& backend, std::span<const LayerOptions> layers,
+                        const NetworkInput& input) {
   Weights<float> weights(layers);
   for (size_t i = 0; i < layers.size(); ++i) initialise(layers[i], RandomKey(i), weights[i]);
-  NetworkPass pass(cpu_backend<float>(), layers);
-  const ConstView<float> logits = pass.forward(weights, input, RandomKey(5));
+  const auto placed = backend.share<float>(weights.values());
+  NetworkPass pass(backend, layers);
+  const Matrix<float> logits =
+      backend.fetch(pass.forward({weights, placed.get()}, input, RandomKey(5)));
 
   std::vector<float> results;
-  Matrix<float> upstream(logits.rows, logits.cols);
-  for (const NodeId row : input.field.target_rows) {
-    for (int64_t c = 0; c < logits.cols; ++c) {
+  Matrix<float> upstream(logits.rows(), logits.cols());
+  for (const NodeId row : input.target_rows) {
+    for (int64_t c = 0; c < logits.cols(); ++c) {
       results.push_back(logits(row, c));
       upstream(row, c) += static_cast<float>(results.size() % 5) / 50;
     }
   }
-  Weights<float> gradients(layers);
-  pass.backward(upstream, gradients);
-  results.insert(results.end(), gradients.values().begin(), gradients.values().end());
+  const Placed<float> gradients(backend, {1, std::ssize(weights.values())});
+  pass.backward(Placed<float>(backend, upstream), {weights, gradients.view().data});
+  std::ranges::copy(gradients.fetch().values(), std::back_inserter(results));
   return results;
 }
 
-RC_GTEST_PROP(Network, PrunedAndSparseEqualWholeAndDense, (uint16_t seed)) {
+void compare_pruned_with_whole(Device device, uint16_t seed) {
   const Dialect dialect = *rc::gen::element(Dialect::dgl, Dialect::pyg, Dialect::paper);
   const Score score = *rc::gen::element(Score::gat, Score::gatv2, Score::constant);
   const Residual residual = *rc::gen::element(Residual::none, Residual::linear);
@@ -67,15 +70,21 @@ RC_GTEST_PROP(Network, PrunedAndSparseEqualWholeAndDense, (uint16_t seed)) {
   const Graph graph = thin_graph(seed);
   const std::vector<NodeId> targets = {seed % kNodes, 17, 400, 17, 3};
 
-  const NetworkData dense = {graph, std::make_shared<NodeFeatures>(x), depth};
-  const NetworkData sparse = {graph, std::make_shared<NodeFeatures>(to_csr<float>(x)), depth};
-  const std::vector<float> expected =
-      step(layers, {whole_field(graph, targets, depth), dense.features});
-  for (const NetworkData* data : {&dense, &sparse}) {
-    const NetworkInput pruned = data->around(targets);
-    RC_ASSERT(pruned.field.output_rows() <= 4);
-    RC_ASSERT(::testing::Value(step(layers, pruned), Near(expected, 1e-4)));
+  const NetworkData on_cpu(open_backend({}), graph, NodeFeatures(x));
+  const std::vector<float> expected = step(on_cpu.backend(), layers, on_cpu.whole(depth, targets));
+  for (const NodeFeatures& features : {NodeFeatures(x), NodeFeatures(to_csr<float>(x))}) {
+    const NetworkData data(open_backend(device), graph, features);
+    const NetworkInput pruned = data.around(depth, targets);
+    RC_ASSERT(pruned.output_rows() <= 4);
+    RC_ASSERT(::testing::Value(step(data.backend(), layers, pruned), Near(expected, 1e-4)));
   }
+}
+
+using Network = OnDevice;
+INSTANTIATE_TEST_SUITE_P(Nn, Network, each_device(), device_name);
+
+TEST_P(Network, PrunedAndSparseEqualWholeAndDenseOnTheCpu) {
+  rc::detail::checkGTest([&](uint16_t seed) { compare_pruned_with_whole(device(), seed); });
 }
 
 }  // namespace

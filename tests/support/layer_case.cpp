@@ -5,7 +5,7 @@
 
 #include "nn/layer_call.h"
 #include "predict/spec_json.h"
-#include "support/guarded.h"
+#include "support/devices.h"
 #include "support/helpers.h"
 
 namespace flashgat::testing {
@@ -67,27 +67,32 @@ LayerCase random_case(const CaseShape& shape) {
 }
 
 template <class T>
-Tensors run_layer(const Backend<T>& backend, const LayerCase& given, Storage storage) {
+Tensors run_layer(const Backend<T>& backend, const LayerCase& given, Storage storage,
+                  std::shared_ptr<const PlacedBlock> block) {
   // Results start as NaN, so that any that is not written shows.
-  std::map<std::string, Guarded<T>> in;
-  std::map<std::string, Guarded<T>> out;
+  std::map<std::string, Placed<T>> in;
+  std::map<std::string, Placed<T>> out;
   for (const Tensors* tensors : {&given.values, &given.upstream}) {
     for (const auto& [name, value] : *tensors) {
-      in.emplace(name, converted<T>(value));
-      out.emplace(name, Matrix<T>(value.rows(), value.cols(), std::numeric_limits<T>::quiet_NaN()));
+      in.try_emplace(name, backend, converted<T>(value));
+      out.try_emplace(name, backend,
+                      Matrix<T>(value.rows(), value.cols(), std::numeric_limits<T>::quiet_NaN()));
     }
   }
   const auto view = [](auto& tensors, std::string_view name) {
     const auto found = tensors.find(std::string(name));
     return found == tensors.end() ? MatrixView<T>() : found->second.view();
   };
-  const TwoWayCsr<T> sparse(to_csr<T>(view(in, "senders")));
+  const auto sparse = backend.place(
+      std::make_shared<const TwoWayCsr<T>>(to_csr<T>(converted<T>(given.values.at("senders")))));
+  if (!block) block = backend.place(given.graph.block());
   if (storage == Storage::sparse) out.erase("senders");
+  if (!given.shape.returns_attention) out.erase("attention");
 
   LayerCall<T> call = {.backend = &backend,
                        .options = given.shape.options,
-                       .block = given.graph.block().get(),
-                       .senders = storage == Storage::sparse ? NodeRows<T>::of(sparse)
+                       .block = block.get(),
+                       .senders = storage == Storage::sparse ? NodeRows<T>::of(*sparse)
                                                              : NodeRows<T>{view(in, "senders")},
                        .receivers = view(in, "receivers"),
                        .edge_weights = view(in, "edge_weights"),
@@ -112,12 +117,14 @@ Tensors run_layer(const Backend<T>& backend, const LayerCase& given, Storage sto
                 gradients, scratch);
 
   Tensors results;
-  for (const auto& [name, value] : out) results[name] = converted<double>(Matrix<T>(value.view()));
+  for (const auto& [name, value] : out) results[name] = converted<double>(value.fetch());
   return results;
 }
 
-template Tensors run_layer(const Backend<float>&, const LayerCase&, Storage);
-template Tensors run_layer(const Backend<double>&, const LayerCase&, Storage);
+template Tensors run_layer(const Backend<float>&, const LayerCase&, Storage,
+                           std::shared_ptr<const PlacedBlock>);
+template Tensors run_layer(const Backend<double>&, const LayerCase&, Storage,
+                           std::shared_ptr<const PlacedBlock>);
 
 std::string differences(const Tensors& got, const Tensors& expected, double tolerance) {
   std::string report;

@@ -24,6 +24,7 @@ struct CaseShape {
   bool receiver_features = false;
   bool edge_weights = false;
   bool attention_gradient = false;
+  bool returns_attention = true;
   double density = 1;  ///< Of the senders' features.
   uint64_t seed = 0;
 };
@@ -43,10 +44,10 @@ LayerCase random_case(const CaseShape& shape);
 
 enum class Storage { dense, sparse };
 
-/// Runs the library's layer, forward and backward.
+/// Runs the library's layer, forward and backward, on `block` if that is given.
 template <class T>
 Tensors run_layer(const Backend<T>& backend, const LayerCase& given,
-                  Storage storage = Storage::dense);
+                  Storage storage = Storage::dense, std::shared_ptr<const PlacedBlock> block = {});
 
 /// Empty if each of `got` is within `tolerance` times the largest expected value (or 1) of it.
 std::string differences(const Tensors& got, const Tensors& expected, double tolerance);

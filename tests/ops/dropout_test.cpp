@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "cpu/backend.h"
 #include "nn/layer_call.h"
+#include "support/devices.h"
 #include "support/helpers.h"
 #include "support/reference.h"
 
@@ -14,9 +14,9 @@ constexpr double kRate = 0.6;
 
 Matrix<float> mask(const RowDropout& dropout,
                    const Backend<float>& backend = *cpu::float32_backends()[0]) {
-  Matrix<float> values(kRows, kColumns, 1);
+  const Placed<float> values(backend, {kRows, kColumns, 1});
   backend.dropout(values, dropout, values.view(), Write::overwrite);
-  return values;
+  return values.fetch();
 }
 
 // The share of places that both masks keep, in standard errors from that of independent masks.
@@ -30,15 +30,15 @@ double dependence(ConstView<float> a, ConstView<float> b) {
   return std::abs(both / count - chance) / std::sqrt(chance * (1 - chance) / count);
 }
 
-TEST(Dropout, EveryInstructionSetMakesTheDefinedMask) {
+using Masks = OnDevice;
+INSTANTIATE_TEST_SUITE_P(Dropout, Masks, each_backend(), device_name);
+
+TEST_P(Masks, AreTheDefinedOnes) {
   const Dropout dropout = {kRate, RandomKey(3)};
-  for (const Backend<float>* backend : cpu::float32_backends()) {
-    const Matrix<float> made = mask({dropout, {}, 7}, *backend);
-    for (int at = 0; at < kRows * kColumns; ++at) {
-      ASSERT_FLOAT_EQ(made.values()[at],
-                      reference::dropout_factor(dropout, at / kColumns, 7 + at % kColumns))
-          << backend->name();
-    }
+  const Matrix<float> made = mask({dropout, {}, 7}, backend());
+  for (int at = 0; at < kRows * kColumns; ++at) {
+    ASSERT_FLOAT_EQ(made.values()[at],
+                    reference::dropout_factor(dropout, at / kColumns, 7 + at % kColumns));
   }
 }
 

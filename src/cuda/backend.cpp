@@ -1,0 +1,136 @@
+#include "cuda/backend.h"
+
+#include "cuda/attention.h"
+#include "cuda/device_block.h"
+
+namespace flashgat::cuda {
+namespace {
+
+class CudaBackend final : public GpuBackend {
+ public:
+  explicit CudaBackend(std::unique_ptr<Driver> driver) : gpu_(std::move(driver)) {}
+
+  std::string_view name() const override { return "cuda"; }
+
+  bool is_host() const override { return false; }
+  std::shared_ptr<void> allocate(size_t bytes) const override { return queue().allocate(bytes); }
+  void upload(const void* host, void* to, size_t bytes) const override {
+    queue().upload(host, to, bytes);
+  }
+  void download(const void* from, void* host, size_t bytes) const override {
+    queue().download(from, host, bytes);
+  }
+
+  std::unique_lock<std::recursive_mutex> hold() const override { return std::unique_lock(turn_); }
+  void repeat(TaskRef work) const override { queue().repeat(work); }
+  void release_workspace() const override { gpu_.workspace() = {}; }
+
+  std::shared_ptr<const PlacedBlock> place(std::shared_ptr<const Block> block) const override {
+    return std::make_shared<DeviceBlock>(queue(), *block);
+  }
+  std::shared_ptr<const PlacedCsr> place(
+      std::shared_ptr<const TwoWayCsr<float>> matrix) const override {
+    return std::make_shared<DeviceCsr>(queue(), matrix->by_row());
+  }
+  std::shared_ptr<const PlacedBlock> build(const EdgeColumns& edges) const override {
+    return std::make_shared<DeviceBlock>(queue(), edges);
+  }
+  void confirm(const PlacedBlock& block, const EdgeColumns& edges) const override {
+    static_cast<const DeviceBlock&>(block).confirm(edges);
+  }
+
+  void matmul(ConstView<float> a, ConstView<float> b, MatrixView<float> c,
+              Write write) const override {
+    gpu_.matmul(a, b, c, write);
+  }
+  void sparse_matmul(const SparseOperand& x, ConstView<float> weight,
+                     MatrixView<float> out) const override {
+    sparse_product(x, /*transposed=*/false, weight, out);
+  }
+  void sparse_matmul_transposed(const SparseOperand& x, ConstView<float> gradient,
+                                MatrixView<float> out) const override {
+    if (x.rows == 0) return zero(out);
+    sparse_product(x, /*transposed=*/true, gradient, out);
+  }
+
+  void dropout(ConstView<float> in, const RowDropout& mask, MatrixView<float> out,
+               Write write) const override {
+    gpu_.drop(in, mask, out, write);
+  }
+  void rearrange(ConstView<float> in, MatrixView<float> out) const override {
+    queue().for_each(in.size(), Rearrange{in, out});
+  }
+  void zero(MatrixView<float> out) const override { gpu_.zero(out); }
+  void column_sums(ConstView<float> in, MatrixView<float> out, Write write) const override {
+    gpu_.sum_columns({{in, out.data, write}});
+  }
+
+  void attend(const Attention<float>& attention, AttentionRecord<float>& record,
+              const AttentionResults<float>& results) const override {
+    cuda::attend(gpu_, attention, record, results);
+  }
+  void attend_backward(const AttentionBackward<float>& pass) const override {
+    cuda::attend_backward(gpu_, pass);
+  }
+
+  void softmax_loss(ConstView<float> logits, std::span<const int32_t> classes,
+                    const LossGradient<float>& gradient, LossOutput out) const override {
+    const int lanes_log2 =
+        plan_rows(1, static_cast<int>(logits.cols), false, false).shape.lanes_log2;
+    total_loss(SoftmaxLosses{{logits, gradient.logits, gradient.scale}, classes.data(), lanes_log2},
+               logits.rows << lanes_log2, out);
+  }
+  void sigmoid_loss(ConstView<float> logits, ConstView<float> targets,
+                    const LossGradient<float>& gradient, LossOutput out) const override {
+    total_loss(SigmoidLosses{{logits, gradient.logits, gradient.scale}, targets.data},
+               logits.size(), out);
+  }
+
+  void adam(const AdamStep& step, const AdamState<float>& state) const override {
+    queue().for_each(state.size, UpdateWeights{step, state.weights, state.gradients, state.means,
+                                               state.squares});
+  }
+
+ private:
+  const Queue& queue() const { return gpu_.queue(); }
+
+  void sparse_product(const SparseOperand& x, bool transposed, ConstView<float> dense,
+                      MatrixView<float> out) const {
+    const auto& matrix = static_cast<const DeviceCsr&>(*x.matrix);
+    const int heads = x.mask.dropout.active() ? x.masks : 1;
+    const RowPlan plan =
+        plan_rows(heads, static_cast<int>(out.cols / heads), aligned({dense, out}), true);
+    const SparseProductArguments arguments = {dense,
+                                              out,
+                                              Mask::of(x.mask.dropout, x.mask.ids),
+                                              static_cast<uint32_t>(matrix.cols()),
+                                              transposed,
+                                              static_cast<int32_t>(dense.rows)};
+    with_layout(plan.layout, [&]<class L>(L) {
+      gpu_.sweep<SparseProduct<L>>(arguments, transposed ? matrix.by_column() : matrix.by_row(),
+                                   out.rows, plan.shape);
+    });
+  }
+
+  // `threads` is as many as the kernel could use.
+  template <class Kernel>
+  void total_loss(Kernel kernel, int64_t threads, LossOutput out) const {
+    constexpr int64_t kMostWarps = 4096;
+    LossArguments& args = kernel.args;
+    args.warps = std::min((threads + kWarp - 1) / kWarp, kMostWarps);
+    args.of_warps = gpu_.partials<LossTotals>(args.warps);
+    queue().launch(kernel, args.warps * kWarp);
+    queue().launch(TotalLosses{args.of_warps, args.warps, out.totals, out.write}, kWarp);
+  }
+
+  mutable Launcher gpu_;
+  mutable std::recursive_mutex turn_;
+};
+
+}  // namespace
+
+std::shared_ptr<const GpuBackend> make_backend(std::unique_ptr<Driver> driver) {
+  return std::make_shared<CudaBackend>(std::move(driver));
+}
+
+}  // namespace flashgat::cuda
