@@ -8,15 +8,12 @@ new edge_index for each step).
 import importlib
 import json
 import sys
+from typing import Any
 
 import torch
 import torch.nn.functional as F
 
 from timing import Result, Tensors, load, set_weights, time_layer, time_training
-
-MODES = sys.argv[4:]
-layers = importlib.import_module("flashgat.pyg" if "drop-in" in MODES else "torch_geometric.nn")
-GATConv, GATv2Conv = layers.GATConv, layers.GATv2Conv
 
 WEIGHT_NAMES = {
     "lin.weight": "weight",
@@ -28,11 +25,16 @@ WEIGHT_NAMES = {
 }
 
 
+def conv_type(kind: str, modes: list[str]) -> Any:
+    layers = importlib.import_module("flashgat.pyg" if "drop-in" in modes else "torch_geometric.nn")
+    return layers.GATConv if kind == "gat" else layers.GATv2Conv
+
+
 class TwoLayers(torch.nn.Module):
-    def __init__(self, inputs: int, classes: int) -> None:
+    def __init__(self, conv: Any, inputs: int, classes: int) -> None:
         super().__init__()
-        self.hidden = GATConv(inputs, 8, 8, dropout=0.6, add_self_loops=False)
-        self.output = GATConv(64, classes, 1, dropout=0.6, add_self_loops=False)
+        self.hidden = conv(inputs, 8, 8, dropout=0.6, add_self_loops=False)
+        self.output = conv(64, classes, 1, dropout=0.6, add_self_loops=False)
 
     def forward(self, rows: torch.Tensor, edges: torch.Tensor) -> torch.Tensor:
         if rows.layout == torch.sparse_csr:
@@ -52,25 +54,26 @@ def edge_index(data: Tensors) -> torch.Tensor:
     return edges[:, edges[1].argsort(stable=True)]
 
 
-def layer(data: Tensors, kind: str) -> Result:
+def layer(data: Tensors, kind: str, modes: list[str]) -> Result:
     heads, width = data["sender_vector"].shape
-    conv_type = GATConv if kind == "gat" else GATv2Conv
-    conv = conv_type(data["features"].shape[1], width, heads, add_self_loops=False)
+    inputs, device = data["features"].shape[1], data["features"].device
+    conv = conv_type(kind, modes)(inputs, width, heads, add_self_loops=False).to(device)
     set_weights(conv, WEIGHT_NAMES, data)
-    forward = torch.compile(conv) if "compiled" in MODES else conv
+    forward = torch.compile(conv) if "compiled" in modes else conv
     edges = edge_index(data)
-    given = edges.clone if "fresh" in MODES else lambda: edges
+    given = edges.clone if "fresh" in modes else lambda: edges
     return time_layer(conv, lambda features: forward(features, given()), data)
 
 
-def train(data: Tensors, epochs: str) -> Result:
-    features = data["features"].to_sparse_csr() if "sparse" in MODES else data["features"]
-    model = TwoLayers(features.shape[1], int(data["labels"].max()) + 1)
-    forward = torch.compile(model) if "compiled" in MODES else model
+def train(data: Tensors, epochs: str, modes: list[str]) -> Result:
+    features = data["features"].to_sparse_csr() if "sparse" in modes else data["features"]
+    model = TwoLayers(conv_type("gat", modes), features.shape[1], int(data["labels"].max()) + 1)
+    model.to(features.device)
+    forward = torch.compile(model) if "compiled" in modes else model
     edges = edge_index(data)
     return time_training(model, lambda: forward(features, edges), data, int(epochs))
 
 
 if __name__ == "__main__":
     benchmark, folder, argument = sys.argv[1:4]
-    print(json.dumps({"layer": layer, "train": train}[benchmark](load(folder), argument)))
+    print(json.dumps({"layer": layer, "train": train}[benchmark](load(folder), argument, sys.argv[4:])))

@@ -19,11 +19,14 @@ def load(folder: str) -> Tensors:
     return {file.stem: torch.from_numpy(np.load(file)) for file in Path(folder).glob("*.npy")}
 
 
-def median_ms(step: Callable[[], object]) -> float:
-    """A warm-up of one second and one step at least, then two seconds and three steps at least."""
+def median_ms(step: Callable[[], object], patience: float = 1) -> float:
+    """A warm-up of one second and one step at least, then two seconds and three steps at least.
+
+    `patience` scales the seconds.
+    """
     for seconds in (1, 2):
         times: list[float] = []
-        end = time.perf_counter() + seconds
+        end = time.perf_counter() + seconds * patience
         while time.perf_counter() < end or len(times) < 2 * seconds - 1:
             start = time.perf_counter()
             step()
@@ -57,13 +60,16 @@ def time_layer(
         layer.zero_grad()
         output = forward(features)
         output.backward(data["upstream"].view_as(output))
+        if features.is_cuda:
+            torch.cuda.synchronize()
         return output
 
     before = int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
     output = sample(step())
     assert features.grad is not None
     gradient = sample(features.grad)
-    return {"output": output, "gradient": gradient, "ms": median_ms(step), "idle_mb": before / 1e6}
+    ms = median_ms(step, 0.15 if features.is_cuda else 1)
+    return {"output": output, "gradient": gradient, "ms": ms, "idle_mb": before / 1e6}
 
 
 def time_training(

@@ -32,6 +32,19 @@ def save(folder: Path, arrays: dict[str, np.ndarray]) -> None:
     partial.rename(folder)
 
 
+def layer_arrays(shape: Shape) -> dict[str, tuple[int, int, int]]:
+    """Rows, columns and fan-in of a layer's inputs and parameters, which are normally drawn."""
+    row = shape.heads * shape.width
+    return {
+        "features": (shape.nodes, shape.inputs, 1),
+        "upstream": (shape.nodes, row, 1),
+        "weight": (shape.inputs, row, shape.inputs),
+        "receiver_weight": (shape.inputs, row, shape.inputs),
+        "sender_vector": (shape.heads, shape.width, shape.width),
+        "receiver_vector": (shape.heads, shape.width, shape.width),
+    }
+
+
 def write_layer(folder: Path, shape: Shape) -> None:
     """A power-law graph with both directions of each pair and a loop on each node."""
     random = np.random.default_rng(0)
@@ -40,21 +53,12 @@ def write_layer(folder: Path, shape: Shape) -> None:
     popular = random.choice(random.permutation(shape.nodes), pairs, p=chance / chance.sum())
     uniform = random.integers(shape.nodes, size=pairs)
     loops = np.arange(shape.nodes)
-    row = shape.heads * shape.width
-
-    def normal(rows: int, cols: int, fan_in: int = 1) -> np.ndarray:
-        return (random.standard_normal((rows, cols)) / fan_in**0.5).astype(np.float32)
-
     arrays = {
         "senders": np.concatenate([popular, uniform, loops]).astype(np.int32),
         "receivers": np.concatenate([uniform, popular, loops]).astype(np.int32),
-        "features": normal(shape.nodes, shape.inputs),
-        "upstream": normal(shape.nodes, row),
-        "weight": normal(shape.inputs, row, shape.inputs),
-        "receiver_weight": normal(shape.inputs, row, shape.inputs),
-        "sender_vector": normal(shape.heads, shape.width, shape.width),
-        "receiver_vector": normal(shape.heads, shape.width, shape.width),
     }
+    for name, (rows, cols, fan_in) in layer_arrays(shape).items():
+        arrays[name] = (random.standard_normal((rows, cols)) / fan_in**0.5).astype(np.float32)
     save(folder, arrays)
 
 

@@ -87,8 +87,10 @@ def test_bad_usage_gives_one_line_and_status_2(flashgat, words, named):
 
 
 def test_a_gpu_is_optional_for_num_gpus_and_required_for_device(flashgat):
+    flashgat.environment["CUDA_VISIBLE_DEVICES"] = ""
     assert "CPU" in flashgat.run(*DEMO, "--epochs", 1, "--num_gpus", 1)[1]
     assert "CUDA" in flashgat.error(*DEMO, "--device", "cuda:0")
+    assert "cuda:K" in flashgat.error(*DEMO, "--device", "cuda:-1", status=2)
 
 
 def test_help_and_version(flashgat):

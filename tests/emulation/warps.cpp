@@ -15,7 +15,7 @@ using boost::context::fiber;
 using cuda::kWarp;
 
 constexpr int kDone = -1;
-constexpr int kMaximum = kWarp;  // the steps below it are shuffles by those lane bits
+constexpr int kVote = kWarp;  // the steps below it are shuffles by those lane bits
 
 class Warp {
  public:
@@ -101,13 +101,7 @@ uint32_t shuffle_word(uint32_t word, int lane_bits) {
   return words[warp().lane() ^ lane_bits];
 }
 
-int warp_max(int value) {
-  int largest = value;
-  for (const uint32_t word : warp().pause(emulation::kMaximum, value)) {
-    largest = std::max(largest, static_cast<int>(word));
-  }
-  return largest;
-}
+bool warp_any(bool vote) { return std::ranges::count(warp().pause(emulation::kVote, vote), 1) > 0; }
 
 void fault(const char* message) { warp().set_fault(message); }
 

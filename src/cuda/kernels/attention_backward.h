@@ -148,11 +148,13 @@ class ByReceiver {
       return Floats<2>{math_.score_part(senders[i], receiver_, edges.value(i)),
                        math_.message_dot_part(g_, senders[i], edges.other(i))};
     }));
+    if (edges.size == 0) return;
+    const auto dropout = math_.dropout_factors(edges);
     edges.for_each([&](int i) {
       const uint32_t edge = edges.value(i);
       const auto scored = math_.scored(totals[i][0], term_, senders[i], receiver_, edge);
-      const float alpha = softmax_.of(scored.score);
-      const float weighted = alpha * math_.dropout_factor(edge) * math_.edge_weight(edge) *
+      const float alpha = edges.if_there(i, softmax_.of(scored.score));
+      const float weighted = alpha * dropout[i] * math_.edge_weight(edge) *
                              args_.with_returned(totals[i][1], team_, edge);
       const auto slopes = math_.slopes(scored.inner);
       state.merge({weighted * slopes, alpha * slopes, weighted});
@@ -202,11 +204,11 @@ class BySender {
         team_(team),
         row_(row),
         math_(arguments.inputs, team),
-        sender_(math_.sender(row)),
+        sender_(team.read(arguments.inputs.senders.row(row))),
         term_(kGat ? team.total(math_.score_part(sender_, sender_, 0)) : 0) {}
 
   FLASHGAT_DEVICE void add(State& state, const Batch<L>& edges) const {
-    const auto g = edges.map([&](int i) { return team_.read(args_.grad_sum.row(edges.other(i))); });
+    const auto g = edges.map([&](int i) { return team_.gather(args_.grad_sum, edges.other(i)); });
     const auto facts =
         edges.map([&](int i) { return args_.receivers.facts[team_.slot(edges.other(i))]; });
     const auto receivers =
@@ -216,19 +218,21 @@ class BySender {
       if constexpr (!kGat) parts[1] = math_.score_part(sender_, receivers[i], edges.value(i));
       return parts;
     }));
+    if (edges.size == 0) return;
+    const auto dropout = math_.dropout_factors(edges);
     edges.for_each([&](int i) {
       const uint32_t edge = edges.value(i);
       const auto scored = math_.scored(kGat ? term_ : totals[i][kGat ? 0 : 1], facts[i].term,
                                        sender_, receivers[i], edge);
-      const float alpha = facts[i].softmax.of(scored.score);
-      const float kept = alpha * math_.dropout_factor(edge);
+      const float alpha = edges.if_there(i, facts[i].softmax.of(scored.score));
+      const float kept = alpha * dropout[i];
       const float weight = kept * math_.edge_weight(edge);
       const float dot = args_.with_returned(totals[i][0], team_, edge);
       const float delta = weight * dot - alpha * facts[i].mean_dot;
       const auto q = delta * math_.slopes(scored.inner);
       state.merge({weight * g[i].own, q, q * scored.inner});
 
-      if (!L::kGeneral || !team_.leads()) return;
+      if (!L::kGeneral || !team_.leads() || !edges.has(i)) return;
       const uint64_t slot = team_.slot(edge);
       if (args_.grad_edge_weights != nullptr) args_.grad_edge_weights[slot] = kept * dot;
       if (args_.grad_edge_scores != nullptr) args_.grad_edge_scores[slot] = kGat ? q[0] : delta;

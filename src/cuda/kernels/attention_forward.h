@@ -64,6 +64,8 @@ class Forward {
     const auto senders = edges.map([&](int i) { return math_.sender(edges.other(i)); });
     const auto totals = team_.total(
         edges.map([&](int i) { return math_.score_part(senders[i], receiver_, edges.value(i)); }));
+    if (edges.size == 0) return;
+    const auto dropout = math_.dropout_factors(edges);
     const auto scored = edges.map([&](int i) {
       return math_.scored(totals[i], receiver_term_, senders[i], receiver_, edges.value(i));
     });
@@ -73,8 +75,8 @@ class Forward {
 
     edges.for_each([&](int i) {
       const uint32_t edge = edges.value(i);
-      const float weight = exponential(scored[i].score - largest);
-      const float kept = weight * math_.dropout_factor(edge) * math_.edge_weight(edge);
+      const float weight = edges.if_there(i, exponential(scored[i].score - largest));
+      const float kept = weight * dropout[i] * math_.edge_weight(edge);
       const Values message = math_.dropped(senders[i].own, team_.own, edges.other(i));
       state.total += weight;
       state.sum += kept * message;

@@ -48,8 +48,8 @@ class EdgeMath {
       : in_(inputs), team_(team), vector_(team.read(inputs.sender_vector)) {}
 
   FLASHGAT_DEVICE const Values& vector() const { return vector_.own; }
-  FLASHGAT_DEVICE Head<L> sender(int32_t row) const { return team_.read(in_.senders.row(row)); }
-  FLASHGAT_DEVICE Head<L> receiver(int32_t row) const { return team_.read(in_.receivers.row(row)); }
+  FLASHGAT_DEVICE Head<L> sender(int32_t row) const { return team_.gather(in_.senders, row); }
+  FLASHGAT_DEVICE Head<L> receiver(int32_t row) const { return team_.gather(in_.receivers, row); }
 
   /// GAT's a_r·r with both score biases. The whole warp must call it.
   FLASHGAT_DEVICE float receiver_term(const Head<L>& receiver) const {
@@ -96,9 +96,12 @@ class EdgeMath {
                : L::kFloats > ([&](int i) { return leaky_relu_gradient(x[i], in_.slope); });
   }
 
-  FLASHGAT_DEVICE float dropout_factor(uint32_t edge) const {
+  FLASHGAT_DEVICE Floats<L::kBatch> dropout_factors(const Batch<L>& edges) const {
     const Mask& mask = in_.attention_mask;
-    return mask.active ? mask.factor(mask_row(mask_id(edge), mask.id_key), team_.head) : 1;
+    if (!mask.active) return edges.map([](int) { return 1.0F; });
+    return edges.map([&](int i) {
+      return mask.factor(mask_row(mask_id(edges.value(i)), mask.id_key), team_.head);
+    });
   }
   FLASHGAT_DEVICE float edge_weight(uint32_t edge) const {
     return L::kGeneral && in_.edge_weights ? *in_.edge_weights.row(edge) : 1;

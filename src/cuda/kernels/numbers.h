@@ -1,6 +1,8 @@
 // What a lane holds in registers, and the shared formulas on it.
 #pragma once
 
+#include <type_traits>
+
 #include "cuda/kernels/warp.h"
 #include "flashgat/layer_options.h"
 #include "ops/dropout.h"
@@ -92,15 +94,19 @@ struct alignas(4 * kCount) Vector {
 template <class T>
 struct Rows {
   T* data = nullptr;
-  uint32_t stride = 0;
+  uint32_t stride_bytes = 0;  ///< So that a row's address takes one instruction.
 
   Rows() = default;
   template <class U>
   Rows(const MatrixView<U>& view)  // NOLINT(google-explicit-constructor)
-      : data(view.data), stride(static_cast<uint32_t>(view.stride)) {}
+      : data(view.data), stride_bytes(static_cast<uint32_t>(view.stride * sizeof(T))) {}
 
   constexpr explicit operator bool() const { return data != nullptr; }
-  FLASHGAT_DEVICE T* row(uint32_t index) const { return data + uint64_t{index} * stride; }
+  FLASHGAT_DEVICE T* row(uint32_t index, int first_column = 0) const {
+    using Byte = std::conditional_t<std::is_const_v<T>, const char, char>;
+    return reinterpret_cast<T*>(reinterpret_cast<Byte*>(data + first_column) +
+                                uint64_t{index} * stride_bytes);
+  }
 };
 using In = Rows<const float>;
 using Out = Rows<float>;

@@ -29,15 +29,16 @@ class SparseProduct {
       : args_(arguments), team_(team), row_(row) {}
 
   FLASHGAT_DEVICE void add(State& state, const Batch<L>& entries) const {
+    if (entries.size == 0) return;
     const auto counts = [&](int i) { return entries.other(i) < args_.columns; };
     const auto column = [&](int i) { return counts(i) ? entries.other(i) : 0; };
-    const auto rows = entries.map([&](int i) { return team_.read(args_.dense.row(column(i))); });
+    const auto rows = entries.map([&](int i) { return team_.gather(args_.dense, column(i)); });
     const auto factors = entries.map([&](int i) { return factor(column(i)); });
     entries.for_each([&](int i) {
       const uint32_t bits = entries.value(i);
       float value = 0;
       memcpy(&value, &bits, sizeof(value));
-      if (counts(i)) state.sum += value * factors[i] * rows[i].own;
+      if (entries.has(i) && counts(i)) state.sum += value * factors[i] * rows[i].own;
     });
   }
 

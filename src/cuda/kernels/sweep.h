@@ -6,6 +6,8 @@
 // among thousands of teams, the bits repeat, and the host need not know the degrees.
 #pragma once
 
+#include <algorithm>
+
 #include "cuda/kernels/team.h"
 
 namespace flashgat::cuda {
@@ -59,7 +61,8 @@ struct Loosened {
   constexpr int32_t operator[](int32_t i) const { return begin + i + (i < before_gap ? 0 : gap); }
 };
 
-/// Some of a row's entries. Those from `size` on stand for entry {0, 0}, which is safe to read.
+/// Some of a row's entries. Those from `size` on repeat the last, and must be given no weight. If
+/// there are none, all are {0, 0}, which is safe to read.
 template <class L>
 struct Batch {
   Registers<Entry, L::kBatch> entries;
@@ -71,10 +74,10 @@ struct Batch {
   }
   template <class Body>
   FLASHGAT_DEVICE void for_each(const Body& body) const {
-    unrolled<L::kBatch>([&](int i) {
-      if (i < size) body(i);
-    });
+    unrolled<L::kBatch>(body);
   }
+  FLASHGAT_DEVICE bool has(int i) const { return i == 0 || i < size; }
+  FLASHGAT_DEVICE float if_there(int i, float weight) const { return has(i) ? weight : 0; }
   FLASHGAT_DEVICE int32_t other(int i) const { return entries[i].other; }
   FLASHGAT_DEVICE uint32_t value(int i) const { return entries[i].value; }
 };
@@ -89,7 +92,7 @@ struct SweepPlan {
 };
 
 /// `Work` is made for one team and row. It has Arguments, a State that merges, add(state, batch)
-/// and finish(state).
+/// and finish(state). `add` is also called with empty batches, for the sake of its shuffles.
 template <class Work>
 struct Sweep {
   using L = typename Work::Layout;
@@ -116,7 +119,7 @@ struct Sweep {
       const auto begin = static_cast<int32_t>(team.task << size_log2);
       row = matrix.owners[begin >> kOwnerStepLog2];
       team.live = team.live && matrix.offsets[row + 1] - begin >= 1 << size_log2;
-      if (warp_max(team.live) == 0) return;
+      if (!warp_any(team.live)) return;
       if (stage == Stage::chunks) entries = {begin, 1 << size_log2};
       if (stage == Stage::bundles) chunks = {begin >> plan.chunk_log2, 1 << kBundleLog2};
     }
@@ -143,18 +146,26 @@ struct Sweep {
 
   // A batch's rows are all asked for before the first is used, and so is the next batch.
   FLASHGAT_DEVICE void add_entries(const Work& work, State& state, const Loosened& range) const {
-    const auto fetch = [&](int32_t first) {
-      const auto entry = [&](int i) {
-        return first + i < range.count ? matrix.entries[range[first + i]] : Entry{};
-      };
-      return Batch<L>{registers<L::kBatch>(entry), range.count - first};
+    const int32_t end = range.begin + range.count + range.gap;
+    int32_t at = range.begin;
+    int32_t stop = range.before_gap > 0 ? at + range.before_gap : end;
+    if (range.before_gap == 0) at += range.gap;
+    const auto fetch = [&] {
+      Batch<L> batch = {{}, std::min(stop - at, int32_t{L::kBatch})};
+      if (batch.size == 0) return batch;
+      const Entry* first = matrix.entries + at;
+      batch.entries = batch.map([&](int i) { return first[std::min(i, batch.size - 1)]; });
+      at += batch.size;
+      if (at == stop && stop != end) {
+        at += range.gap;
+        stop = end;
+      }
+      return batch;
     };
-    const int32_t longest = warp_max(range.count);
-    Batch<L> next = fetch(0);
-    for (int32_t first = 0; first < longest; first += L::kBatch) {
-      const Batch<L> batch = next;
-      next = fetch(first + L::kBatch);
+    for (Batch<L> batch = fetch(); warp_any(batch.size > 0);) {
+      const Batch<L> next = fetch();
       work.add(state, batch);
+      batch = next;
     }
   }
 };

@@ -13,12 +13,18 @@ struct Layout {
   static constexpr int kVector = kVectorSize;
   static constexpr int kVectors = kVectorCount;
   static constexpr int kFloats = kVector * kVectors;
-  static constexpr int kBatch = 16 / kFloats;
+#ifndef TUNE_B
+#define TUNE_B 4
+#endif
+  static constexpr int kBatch = kIsGeneral ? 16 / kFloats : TUNE_B;
   /// If not, there is one tile, and no edge values, message dropout or returned attention.
   static constexpr bool kGeneral = kIsGeneral;
   using Values = Floats<kFloats>;
 };
-using Lean = Layout<4, 1, false>;
+#ifndef TUNE_K
+#define TUNE_K 1
+#endif
+using Lean = Layout<4, TUNE_K, false>;
 using Packed = Layout<4, 2, true>;
 using Loose = Layout<1, 4, true>;  // for any width and alignment
 
@@ -111,6 +117,17 @@ struct Team {
 
   FLASHGAT_DEVICE Head<L> read(const float* row) const {
     return {row + offset, own.load(row + offset)};
+  }
+  /// Cheaper than `read`, for rows that change with each edge: past the head's end it repeats the
+  /// first columns. So the other operand of a dot product must come from `read`.
+  FLASHGAT_DEVICE Head<L> gather(In rows, uint32_t row) const {
+    Head<L> made = {rows.row(row, offset)};
+    unrolled<L::kVectors>([&](int v) {
+      const int at = own.first + v * own.step;
+      const auto part = Vector<L::kVector>::load(rows.row(row, at < own.end ? offset + at : offset));
+      unrolled<L::kVector>([&](int i) { made.own[v * L::kVector + i] = part[i]; });
+    });
+    return made;
   }
   FLASHGAT_DEVICE void write(const Values& values, float* row) const {
     if (live) own.store(values, row + offset);

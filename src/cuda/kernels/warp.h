@@ -27,7 +27,7 @@ FLASHGAT_DEVICE int64_t thread_number() {
 FLASHGAT_DEVICE uint32_t shuffle_word(uint32_t word, int lane_bits) {
   return __shfl_xor_sync(~0U, word, lane_bits);
 }
-FLASHGAT_DEVICE int warp_max(int value) { return __reduce_max_sync(~0U, value); }
+FLASHGAT_DEVICE bool warp_any(bool vote) { return __any_sync(~0U, vote); }
 FLASHGAT_DEVICE float exponential(float x) { return __expf(x); }
 // The system call behind assert(), which NDEBUG would remove.
 extern "C" __device__ void __assertfail(const char*, const char*, unsigned, const char*, size_t);
@@ -38,7 +38,7 @@ FLASHGAT_DEVICE void fault(const char* message) {
 int64_t thread_number();
 /// The word of the lane whose number differs from this one's in `lane_bits`.
 uint32_t shuffle_word(uint32_t word, int lane_bits);
-int warp_max(int value);
+bool warp_any(bool vote);
 inline float exponential(float x) { return std::exp(x); }
 /// Ends all work on the GPU.
 void fault(const char* message);
