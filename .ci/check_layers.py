@@ -6,11 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-ORDER = ["core", "graph", "ops", "cpu", "device", "nn", "io", "data", "predict", "train"]
+ORDER = ["core", "graph", "ops", "cpu", "cuda", "device", "nn", "io", "data", "predict", "train"]
 
 # Who may include a header that starts like this. Tests may include anything.
 OWNERS = {
     "cpu/": {"cpu", "device"},
+    "cuda/": {"cuda"},
+    "cuda_": {"cuda"},
+    "cub": {"cuda"},
     "hwy/": {"cpu"},
     "dnnl": {"cpu"},
     "omp.h": {"core"},
@@ -23,6 +26,7 @@ PUBLIC = {
     "core": ["buffer", "error", "matrix", "threads"],
     "graph": ["graph"],
     "ops": ["layer_options"],
+    "device": ["device"],
     "nn": ["layer", "parameters"],
     "data": ["dataset"],
     "predict": ["model"],
@@ -49,7 +53,7 @@ def may_include(path: Path, header: str) -> bool:
 
 def violations() -> Iterator[str]:
     for top in ("include", "src", "cli", "python", "bench", "examples"):
-        for file in sorted([*(ROOT / top).rglob("*.h"), *(ROOT / top).rglob("*.cpp")]):
+        for file in sorted(f for f in (ROOT / top).rglob("*") if f.suffix in (".h", ".cpp", ".cu")):
             path = file.relative_to(ROOT)
             for header in re.findall(r'^#include [<"](.+?)[>"]', file.read_text(), re.MULTILINE):
                 if not may_include(path, header):
