@@ -28,7 +28,7 @@ PUBLIC = {
     "ops": ["layer_options"],
     "device": ["device"],
     "nn": ["layer", "parameters"],
-    "data": ["dataset"],
+    "data": ["dataset", "tables"],
     "predict": ["model"],
     "train": ["recipe", "train"],
 }

@@ -22,7 +22,9 @@ from timing import Tensors, load
 PEERS = ["eager", "compiled"]
 SHAPES = {name: workloads.SHAPES[name] for name in ("molecules", "protein", "large", "dense")}
 SHAPES |= {
-    f"{name}×10": SHAPES[name]._replace(nodes=10 * SHAPES[name].nodes, edges=10 * SHAPES[name].edges)
+    f"{name}×10": SHAPES[name]._replace(
+        nodes=10 * SHAPES[name].nodes, edges=10 * SHAPES[name].edges
+    )
     for name in ("large", "dense")
 }
 SHAPES["hub"] = workloads.Shape(1_000_001, 2_000_000, 64, 4, 16)
@@ -71,7 +73,9 @@ def layers(names: list[str]) -> None:
             assert kept is not None, "flashgat itself ran out of memory"
             check_equal(kept, peers | own)
             least = min((peer["added_mb"] for peer in peers.values() if peer), default=math.nan)
-            memory = f"{figure(least)} / {figure(kept['added_mb'])} ({least / kept['added_mb']:.1f}×)"
+            memory = (
+                f"{figure(least)} / {figure(kept['added_mb'])} ({least / kept['added_mb']:.1f}×)"
+            )
             cells = (cell.replace("failed", "out of memory") for cell in time_cells(peers, own))
             row(f"{name} {kind}", *cells, memory)
 

@@ -76,4 +76,8 @@ def train(data: Tensors, epochs: str, modes: list[str]) -> Result:
 
 if __name__ == "__main__":
     benchmark, folder, argument = sys.argv[1:4]
-    print(json.dumps({"layer": layer, "train": train}[benchmark](load(folder), argument, sys.argv[4:])))
+    print(
+        json.dumps(
+            {"layer": layer, "train": train}[benchmark](load(folder), argument, sys.argv[4:])
+        )
+    )

@@ -28,12 +28,51 @@ void add_number(CLI::App& verb, const std::string& flag, Number& field, Number l
   verb.add_option_function<std::string>(flag, store, help)->type_name("N");
 }
 
+// For a RecipeOption or a TableOption.
+template <class Option>
+void add_setting(CLI::App& verb, const Option& option, std::map<std::string, std::string>& settings,
+                 const char* group) {
+  const auto set = [&settings, name = option.name](const std::string& text) {
+    settings[name] = text;
+  };
+  const std::string flag = "--" + option.name + (option.name == "epochs" ? ",--num_epochs" : "");
+  if (option.is_switch) {
+    verb.add_flag_callback(
+            flag, [set] { set("true"); }, option.help)
+        ->group(group);
+    verb.add_flag_callback("--no-" + option.name, [set] { set("false"); })->group(group);
+  } else {
+    verb.add_option_function<std::string>(flag, set, option.help)
+        ->type_name(option.values)
+        ->group(group);
+  }
+}
+
+void add_tables(CLI::App& verb, Arguments& arguments) {
+  const char* group = "Your own tables";
+  const auto add_file = [&](const char* flag, std::filesystem::path& path, const char* help) {
+    const auto set = [&path](const std::string& text) { path = text; };
+    return verb.add_option_function<std::string>(flag, set, help)->type_name("FILE")->group(group);
+  };
+  TableFiles& files = arguments.files;
+  CLI::Option* edges =
+      add_file("--edges", files.edges, "A row for each edge; or npy, npz or Matrix Market")
+          ->excludes("--dataset");
+  add_file("--nodes", files.nodes, "A row for each node, with its id, features and target")
+      ->needs(edges);
+  add_file("--features", files.features, "More columns, (node, feature, value) rows or a matrix")
+      ->needs(edges);
+  for (const TableOption& option : table_options())
+    add_setting(verb, option, arguments.tables, group);
+}
+
 CLI::App& add_verb(CLI::App& app, const char* name, const char* help, void (*run)(const Arguments&),
                    Arguments& arguments) {
   CLI::App& verb = *app.add_subcommand(name, help);
   verb.callback([&arguments, run] { arguments.verb = run; });
-  verb.add_option("--dataset", arguments.dataset,
-                  "cora, citeseer, pubmed, ppi, demo (synthetic), or a folder of DGL's or PyG's")
+  verb.add_option(
+          "--dataset", arguments.dataset,
+          "cora, citeseer, pubmed, ppi, demo (synthetic), a folder of DGL's or PyG's, npz or LINQS")
       ->type_name("NAME|PATH");
   verb.add_option("--data-dir", arguments.data_dir,
                   "Where named data sets are kept [$FLASHGAT_DATA, else ~/.cache/flashgat]")
@@ -43,6 +82,7 @@ CLI::App& add_verb(CLI::App& app, const char* name, const char* help, void (*run
   verb.add_option_function<std::string>("--device", set_device, "Where to compute [cpu]")
       ->type_name("cpu|cuda[:K]");
   verb.add_flag("--json", arguments.json, "Print one JSON object instead of text");
+  add_tables(verb, arguments);
   return verb;
 }
 
@@ -51,30 +91,12 @@ CLI::Option* add_model(CLI::App& verb, Arguments& arguments) {
       ->type_name("FILE");
 }
 
-void add_recipe_flags(CLI::App& verb, RecipeSettings& settings) {
-  for (const RecipeOption& option : recipe_options()) {
-    const auto set = [&settings, name = option.name](const std::string& text) {
-      settings[name] = text;
-    };
-    const std::string flag = "--" + option.name + (option.name == "epochs" ? ",--num_epochs" : "");
-    const char* group = "Changes to the recipe";
-    if (option.is_switch) {
-      verb.add_flag_callback(
-              flag, [set] { set("true"); }, option.help)
-          ->group(group);
-      verb.add_flag_callback("--no-" + option.name, [set] { set("false"); })->group(group);
-    } else {
-      verb.add_option_function<std::string>(flag, set, option.help)
-          ->type_name(option.values)
-          ->group(group);
-    }
-  }
-}
-
 void add_train(CLI::App& app, Arguments& arguments) {
   CLI::App& verb =
       add_verb(app, "train", "Train a model, on cora unless told otherwise", train, arguments);
-  verb.add_option("--recipe", arguments.recipe, "dgl, paper or a TOML file [dgl; paper for ppi]")
+  verb.add_option(
+          "--recipe", arguments.recipe,
+          "general, deep, dgl, paper or a TOML file [general for tables, paper for ppi, else dgl]")
       ->type_name("NAME|FILE");
   add_number<int64_t>(verb, "--seed", arguments.seed, 0, std::numeric_limits<int64_t>::max(),
                       "Seed of the first run [0]");
@@ -84,7 +106,14 @@ void add_train(CLI::App& app, Arguments& arguments) {
       ->type_name("FILE");
   add_number(verb, "--num_gpus", arguments.gpus, 0, 1024,
              "As in DGL's example: above 0, one GPU is used if there is any");
-  add_recipe_flags(verb, arguments.settings);
+  verb.add_flag("--resume", arguments.resume, "Go on from the checkpoint beside --out")
+      ->needs("--out");
+  add_number(verb, "--checkpoint-every", arguments.checkpoint_seconds, 0, 1'000'000'000,
+             "Seconds between checkpoints of a run with --out [60]");
+  verb.add_flag("--no-baseline", arguments.no_baseline,
+                "On tables, do not train again without the graph");
+  for (const RecipeOption& option : recipe_options())
+    add_setting(verb, option, arguments.settings, "Changes to the recipe");
 }
 
 void add_model_verbs(CLI::App& app, Arguments& arguments) {
@@ -92,24 +121,18 @@ void add_model_verbs(CLI::App& app, Arguments& arguments) {
       add_verb(app, "evaluate", "Score a model on a data set's splits", evaluate, arguments);
   CLI::App& writing =
       add_verb(app, "predict", "Write a model's predictions as CSV", predict, arguments);
-  for (CLI::App* verb : {&scoring, &writing}) {
-    add_model(*verb, arguments)->required();
-    verb->get_option("--dataset")->required();
-  }
+  for (CLI::App* verb : {&scoring, &writing}) add_model(*verb, arguments)->required();
   writing.add_option("--out", arguments.out, "The file to write [standard output]")
       ->type_name("FILE");
-  const auto add_nodes = [&arguments](const std::vector<std::string>& ids) {
-    for (const std::string& id : ids) {
-      arguments.nodes.push_back(
-          whole_number<NodeId>("--node", id, 0, std::numeric_limits<NodeId>::max()));
-    }
-  };
-  writing
-      .add_option_function<std::vector<std::string>>("--node", add_nodes, "Only these nodes [all]")
+  writing.add_option("--node", arguments.nodes, "Only these nodes [all]")
       ->delimiter(',')
       ->type_name("ID");
-  add_model(add_verb(app, "info", "Describe a data set, a model or this machine", info, arguments),
-            arguments);
+  CLI::App& describing =
+      add_verb(app, "info", "Describe a data set, a model or this machine", info, arguments);
+  add_model(describing, arguments);
+  describing.add_flag_callback(
+      "--directed", [&] { arguments.settings["directed"] = "true"; },
+      "Count edges as train --directed would");
 }
 
 }  // namespace
@@ -134,6 +157,13 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
   }
   require<UsageError>(arguments.verb != nullptr,
                       "give a verb: train, evaluate, predict or info (see --help)");
+  if (is_table_bundle(arguments.dataset)) arguments.files.bundle = arguments.dataset;
+  require<UsageError>(arguments.from_tables() || arguments.tables.empty(),
+                      "--{} is for your own tables; give --edges too",
+                      arguments.tables.empty() ? "" : arguments.tables.begin()->first);
+  require<UsageError>(arguments.has_data() || arguments.verb == train || arguments.verb == info,
+                      "give the data with --edges or --dataset (see --help)");
+  require<UsageError>(!arguments.resume || arguments.runs == 1, "--resume is for a single run");
   return arguments;
 }
 

@@ -8,6 +8,7 @@
 #include "flashgat/dataset.h"
 #include "flashgat/device.h"
 #include "flashgat/recipe.h"
+#include "flashgat/tables.h"
 
 namespace flashgat::cli {
 
@@ -16,6 +17,8 @@ struct Arguments {
 
   std::string dataset;
   std::string data_dir;
+  TableFiles files;
+  TableSettings tables;
   std::string model;
   std::string out;
   int threads = 0;
@@ -28,9 +31,15 @@ struct Arguments {
   int64_t seed = 0;
   int runs = 1;
   int gpus = 0;
+  bool resume = false;
+  int checkpoint_seconds = 60;
+  bool no_baseline = false;
 
   // predict
-  std::vector<NodeId> nodes;
+  std::vector<std::string> nodes;
+
+  bool from_tables() const { return !files.edges.empty() || !files.bundle.empty(); }
+  bool has_data() const { return from_tables() || !dataset.empty(); }
 };
 
 /// Empty after printing the help or the version. Throws UsageError.

@@ -1,9 +1,14 @@
 #include "data.h"
 
+#include <fmt/format.h>
+
 #include <set>
 
+#include "data/json_forms.h"
 #include "data/planetoid.h"
 #include "data/ppi.h"
+#include "graph/distinct_edges.h"
+#include "graph/edge_list.h"
 #include "io/file.h"
 #include "terminal.h"
 
@@ -16,8 +21,6 @@ size_t graph_count(const Dataset& dataset) {
   return std::max<size_t>(
       1, std::set(dataset.graph_of_node.begin(), dataset.graph_of_node.end()).size());
 }
-
-}  // namespace
 
 Dataset open_dataset(const Arguments& arguments) {
   std::optional<ProgressBar> bar;
@@ -36,6 +39,39 @@ Dataset open_dataset(const Arguments& arguments) {
                       {arguments.data_dir, on_download});
 }
 
+std::string describe_merging(const Graph& graph, bool directed) {
+  const Graph merged = neighbours_and_self(graph, !directed);
+  const int64_t edges = (merged.edge_count() - merged.node_count()) / (directed ? 1 : 2);
+  std::vector<uint8_t> linked(graph.node_count());
+  for_each_edge(merged, [&](NodeId from, NodeId to) {
+    if (from != to) linked[to] = 1;
+    if (from != to && directed) linked[from] = 1;
+  });
+  return fmt::format(
+      "Graph: {} {} edges once repeated{} rows are merged and loops set aside; {} nodes have none",
+      edges, directed ? "directed" : "undirected", directed ? "" : " and mirrored",
+      std::ranges::count(linked, 0));
+}
+
+}  // namespace
+
+Data::Data(const Arguments& arguments, const Model* model) {
+  if (arguments.from_tables()) {
+    tables_.emplace(arguments.files, arguments.tables,
+                    model != nullptr ? model->spec().schema : "");
+  } else {
+    encoded_.dataset = open_dataset(arguments);
+  }
+}
+
+const EncodedTables& Data::fit(uint64_t seed) {
+  return tables_ ? encoded_ = tables_->fit(seed) : encoded_;
+}
+
+const EncodedTables& Data::for_model(TargetUse use) {
+  return tables_ ? encoded_ = tables_->apply(use) : encoded_;
+}
+
 void check_output(const Arguments& arguments) {
   if (arguments.out.empty()) return;
   const fs::path out = arguments.out;
@@ -43,7 +79,12 @@ void check_output(const Arguments& arguments) {
   std::error_code ignored;
   bool is_input = fs::exists(out, ignored) &&
                   (!planetoid_name(name).empty() || is_ppi_file(name) || name == "ppi.zip");
-  for (const std::string& input : {arguments.model, arguments.recipe, arguments.dataset}) {
+  const TableFiles& files = arguments.files;
+  is_input |= fs::exists(out, ignored) && !files.bundle.empty() &&
+              (out.extension() == ".cites" || out.extension() == ".content");
+  for (const fs::path& input :
+       std::vector<fs::path>{arguments.model, arguments.recipe, arguments.dataset, files.edges,
+                             files.nodes, files.features}) {
     is_input |= fs::is_regular_file(input, ignored) && fs::equivalent(input, out, ignored);
   }
   require<UsageError>(!is_input, "--out {} would overwrite an input; choose another name",
@@ -51,7 +92,15 @@ void check_output(const Arguments& arguments) {
   const AtomicFile trial(out);
 }
 
-std::string describe(const Dataset& dataset) {
+std::string describe(const EncodedTables& data, bool directed) {
+  const Dataset& dataset = data.dataset;
+  if (!data.summary.empty()) {
+    std::vector<std::string> lines = data.summary;
+    lines.insert(std::ranges::find_if(
+                     lines, [](const std::string& line) { return line.starts_with("Target"); }),
+                 describe_merging(dataset.graph, directed));
+    return fmt::to_string(fmt::join(lines, "\n"));
+  }
   const size_t graphs = graph_count(dataset);
   const bool multi_label = std::holds_alternative<Matrix<float>>(dataset.labels);
   return fmt::format(
@@ -62,19 +111,29 @@ std::string describe(const Dataset& dataset) {
       dataset.validation.size(), dataset.test.size());
 }
 
-Json to_json(const Dataset& dataset) {
-  return {{"dataset", dataset.name},
-          {"graphs", graph_count(dataset)},
-          {"nodes", dataset.graph.node_count()},
-          {"edges", dataset.graph.edge_count()},
-          {"features", dataset.feature_count()},
-          {"classes", dataset.class_count()},
-          {"train_nodes", dataset.train.size()},
-          {"validation_nodes", dataset.validation.size()},
-          {"test_nodes", dataset.test.size()}};
+Json to_json(const EncodedTables& data) {
+  const Dataset& dataset = data.dataset;
+  Json json = {{"dataset", dataset.name},
+               {"graphs", graph_count(dataset)},
+               {"nodes", dataset.graph.node_count()},
+               {"edges", dataset.graph.edge_count()},
+               {"features", dataset.feature_count()},
+               {"classes", dataset.class_count()},
+               {"train_nodes", dataset.train.size()},
+               {"validation_nodes", dataset.validation.size()},
+               {"test_nodes", dataset.test.size()}};
+  if (!data.summary.empty())
+    json.update(
+        {{"task", name_of(dataset.task())}, {"columns", data.columns}, {"summary", data.summary}});
+  return json;
 }
 
-std::string_view metric_label(Task task) { return task == Task::classes ? "accuracy" : "micro-F1"; }
+std::string_view metric_label(std::string_view name) {
+  static const std::map<std::string_view, std::string_view> kLabels = {
+      {"micro_f1", "micro-F1"}, {"macro_f1", "macro-F1"}, {"roc_auc", "ROC AUC"},
+      {"mae", "MAE"},           {"rmse", "RMSE"},         {"r2", "R²"}};
+  return kLabels.contains(name) ? kLabels.at(name) : name;
+}
 
 Json score_json(const std::optional<Evaluation>& evaluation) {
   return evaluation ? Json(evaluation->score) : Json();

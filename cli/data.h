@@ -12,17 +12,32 @@ namespace flashgat::cli {
 
 using Json = nlohmann::ordered_json;
 
-Dataset open_dataset(const Arguments& arguments);
+/// What the arguments name: a data set, or tables that are encoded for each use.
+class Data {
+ public:
+  explicit Data(const Arguments& arguments, const Model* model = nullptr);
+
+  /// Valid until the next call.
+  const EncodedTables& fit(uint64_t seed);
+  const EncodedTables& for_model(TargetUse use);
+
+ private:
+  std::optional<Tables> tables_;
+  EncodedTables encoded_;
+};
 
 /// Finds out before any work whether --out can be written, and that it is none of the inputs.
 void check_output(const Arguments& arguments);
 
-/// One line with the data set's name and sizes.
-std::string describe(const Dataset& dataset);
-Json to_json(const Dataset& dataset);
+/// What was understood, in a few lines. For tables, that includes how their edges merge.
+std::string describe(const EncodedTables& data, bool directed);
+Json to_json(const EncodedTables& data);
 
-/// "accuracy" or "micro-F1"
-std::string_view metric_label(Task task);
+/// Such as "accuracy" or "ROC AUC", from a metric's name.
+std::string_view metric_label(std::string_view name);
+inline std::string_view metric_name(const ModelSpec& spec) {
+  return flashgat::metric_name(spec.task, spec.metric);
+}
 
 /// The score, or null.
 Json score_json(const std::optional<Evaluation>& evaluation);

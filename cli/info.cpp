@@ -20,10 +20,13 @@ int64_t parameter_count(const ModelSpec& spec) {
 
 std::string describe(const LayerOptions& layer) {
   std::string text =
-      fmt::format("{}, {} inputs, {}×{} {}", name_of(layer.score), layer.inputs, layer.heads,
-                  layer.width, layer.average_heads ? "averaged" : "concatenated");
+      layer.score == Score::none
+          ? fmt::format("linear, {} inputs, {} outputs", layer.inputs, layer.width)
+          : fmt::format("{}, {} inputs, {}×{} {}", name_of(layer.score), layer.inputs, layer.heads,
+                        layer.width, layer.average_heads ? "averaged" : "concatenated");
   if (layer.residual != Residual::none)
     text += fmt::format(", {} residual", name_of(layer.residual));
+  if (layer.norm != Norm::none) text += fmt::format(", {} norm", name_of(layer.norm));
   if (layer.activation != Activation::none) text += fmt::format(", {}", name_of(layer.activation));
   return text;
 }
@@ -45,9 +48,14 @@ std::string describe(const ModelSpec& spec) {
   text += fmt::format("\n  Input: {} edges, {}, {} features",
                       encoding.directed ? "directed" : "undirected", describe_neighbours(encoding),
                       encoding.normalise_features ? "row-normalised" : "raw");
+  if (encoding.log_degree) text += ", log degree";
+  if (encoding.label_input) text += ", known labels";
+  if (encoding.edge_weights) text += ", edge weights";
   const std::vector<std::string>& names = spec.class_names;
-  text +=
-      fmt::format("\n  {} {}:", names.size(), spec.task == Task::classes ? "classes" : "labels");
+  text += fmt::format("\n  {} {}:", names.size(),
+                      spec.task == Task::classes      ? "classes"
+                      : spec.task == Task::regression ? "numbers"
+                                                      : "labels");
   for (size_t c = 0; c < std::min(names.size(), kNamesShown); ++c) text += " " + excerpt(names[c]);
   return names.size() > kNamesShown ? text + " ..." : text;
 }
@@ -57,10 +65,11 @@ std::string describe(const ModelSpec& spec) {
 void info(const Arguments& arguments) {
   Json json = Json::object();
   std::vector<std::string> lines;
-  if (!arguments.dataset.empty()) {
-    const Dataset dataset = open_dataset(arguments);
-    json = to_json(dataset);
-    lines.push_back(describe(dataset));
+  if (arguments.has_data()) {
+    Data data(arguments);
+    const EncodedTables& encoded = data.fit(0);
+    json = to_json(encoded);
+    lines.push_back(describe(encoded, arguments.settings.contains("directed")));
   }
   if (!arguments.model.empty()) {
     const ModelSpec spec = Model::load(arguments.model).spec();

@@ -59,6 +59,8 @@ void catch_interrupts() {
   sigaction(SIGINT, &action, nullptr);
 }
 
+bool was_interrupted() { return interrupted; }
+
 void stop_if_interrupted() {
   if (interrupted) throw Interrupted();
 }

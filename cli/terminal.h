@@ -34,6 +34,7 @@ struct Interrupted {};
 /// From here on the first Ctrl-C waits for stop_if_interrupted, so that temporary files are
 /// removed. A second one ends the process at once.
 void catch_interrupts();
+bool was_interrupted();
 void stop_if_interrupted();
 
 }  // namespace flashgat::cli

@@ -4,7 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "data.h"
+#include "comparison.h"
+#include "core/check.h"
 #include "flashgat/threads.h"
 #include "terminal.h"
 
@@ -45,6 +46,8 @@ struct Runs {
   Sample epochs;
   Sample epoch_seconds;
   std::optional<Trained> best;  // on validation
+  Comparison comparison;
+  Json data;
 
   void add(Trained trained) {
     test.add(trained.test);
@@ -52,36 +55,123 @@ struct Runs {
     if (!trained.history.empty()) train_loss.add(trained.history.back().train_loss);
     epochs.add(static_cast<double>(trained.history.size()));
     for (const Epoch& epoch : trained.history) epoch_seconds.add(epoch.seconds);
-    if (!best || (trained.validation && trained.validation->score > best->validation->score)) {
+    if (!best || (trained.validation && best->validation &&
+                  is_better(trained.model.spec().task, trained.validation->score,
+                            best->validation->score))) {
       best = std::move(trained);
     }
   }
 };
 
-void print_epoch(const Epoch& epoch, bool multi_label) {
-  const std::string score = epoch.validation
-                                ? fmt::format(" | {} {:.4f}", multi_label ? "Micro-F1" : "Accuracy",
-                                              epoch.validation->score)
-                                : "";
+void print_epoch(const Epoch& epoch, const Dataset& dataset, const Recipe& recipe) {
+  const bool auc = recipe.auc && dataset.class_count() == 2;
+  const char* label = dataset.task() == Task::multi_label ? "Micro-F1"
+                      : auc                               ? "ROC AUC"
+                                                          : "Accuracy";
+  const std::string score =
+      epoch.validation ? fmt::format(" | {} {:.4f}", label, epoch.validation->score) : "";
   print_result(fmt::format("Epoch {:05d} | Loss {:.4f}{} | Time {:.4f}", epoch.index,
                            epoch.train_loss, score, epoch.seconds));
 }
 
-Runs train_all(const Arguments& arguments, const Dataset& dataset, const Recipe& recipe) {
-  const Trainer trainer(dataset, recipe, arguments.device);
-  const bool prints_epochs = arguments.runs == 1 && !arguments.json;
+// Shows one run among several. With early stopping, it expects no new best to come.
+EpochCallback progress(ProgressBar& bar, const Recipe& recipe, Task task, int run, int runs,
+                       const char* what) {
+  return [=, &bar, best = std::optional<Epoch>()](const Epoch& epoch) mutable {
+    if (epoch.validation &&
+        (!best || !is_better(task, best->validation->score, epoch.validation->score)))
+      best = epoch;
+    const int64_t end =
+        recipe.stop == Stop::never
+            ? recipe.epochs
+            : std::min<int64_t>(recipe.epochs, int64_t{best->index} + recipe.patience);
+    const double done = std::min(1.0, (epoch.index + 1.0) / static_cast<double>(end));
+    bar.show((run + done) / runs,
+             fmt::format("{}{}epoch {}, loss {:.4f}",
+                         runs > 1 ? fmt::format("run {} of {}, ", run + 1, runs) : "", what,
+                         epoch.index, epoch.train_loss));
+  };
+}
+
+std::filesystem::path checkpoint_of(const Arguments& arguments) {
+  return arguments.out.empty() || arguments.runs > 1 ? "" : arguments.out + ".checkpoint";
+}
+
+RunOptions run_options(const Arguments& arguments, int run) {
+  RunOptions options = {static_cast<uint64_t>(arguments.seed) + run,
+                        {},
+                        was_interrupted,
+                        checkpoint_of(arguments),
+                        static_cast<double>(arguments.checkpoint_seconds)};
+  const bool exists = std::filesystem::exists(options.checkpoint);
+  options.resume = arguments.resume && exists;
+  if (arguments.resume || exists) {
+    print_note(fmt::format("{} {}",
+                           options.resume ? "Going on from"
+                           : exists       ? "Starting anew; --resume would go on from"
+                                          : "Starting anew, since there is no",
+                           options.checkpoint.string()));
+  }
+  return options;
+}
+
+Runs train_all(const Arguments& arguments, Data& data,
+               const std::function<Recipe(std::string_view)>& recipe_for) {
   Runs runs;
   ProgressBar bar;
-  for (int run = 0; run < arguments.runs; ++run) {
-    const std::string label = fmt::format("run {} of {}", run + 1, arguments.runs);
-    runs.add(trainer.run(static_cast<uint64_t>(arguments.seed) + run, [&](const Epoch& epoch) {
-      stop_if_interrupted();
-      if (prints_epochs)
-        return print_epoch(epoch, std::holds_alternative<Matrix<float>>(dataset.labels));
-      bar.show((run + static_cast<double>(epoch.index) / recipe.epochs) / arguments.runs, label);
-    }));
+  std::optional<Trainer> trainer;
+  for (int run = 0; run < arguments.runs && !(runs.best && was_interrupted()); ++run) {
+    const EncodedTables& encoded = data.fit(static_cast<uint64_t>(arguments.seed) + run);
+    const Dataset& dataset = encoded.dataset;
+    const Recipe recipe = recipe_for(dataset.name);
+    if (run == 0) print_note(describe(encoded, recipe.directed));
+    if (run == 0) runs.data = to_json(encoded);
+    require<UsageError>(dataset.class_count() > 0,
+                        "name the column to predict with --target, in the table of --nodes");
+    stop_if_interrupted();
+    if (run == 0 || arguments.from_tables()) trainer.emplace(dataset, recipe, arguments.device);
+
+    RunOptions options = run_options(arguments, run);
+    options.on_epoch = progress(bar, recipe, dataset.task(), run, arguments.runs, "");
+    if (arguments.runs == 1 && !arguments.json && !arguments.from_tables()) {
+      options.on_epoch = [&](const Epoch& epoch) { print_epoch(epoch, dataset, recipe); };
+    }
+    Trained trained = trainer->run(options);
+    if (arguments.from_tables())
+      runs.comparison.add(report(trained.model, dataset, dataset.test, arguments.device));
+    runs.add(std::move(trained));
   }
   return runs;
+}
+
+void train_without_graph(const Arguments& arguments, Data& data, Recipe recipe,
+                         Comparison& comparison) {
+  recipe.hops = 0;
+  ProgressBar bar;
+  for (int run = 0; run < arguments.runs; ++run) {
+    const uint64_t seed = static_cast<uint64_t>(arguments.seed) + run;
+    const Dataset& dataset = data.fit(seed).dataset;
+    if (dataset.test.empty()) return;
+    const Trained trained =
+        Trainer(dataset, recipe, arguments.device)
+            .run({seed,
+                  progress(bar, recipe, dataset.task(), run, arguments.runs, "without the graph, "),
+                  was_interrupted});
+    stop_if_interrupted();
+    comparison.add_without_graph(report(trained.model, dataset, dataset.test, arguments.device));
+  }
+}
+
+void save(const Arguments& arguments, const Trained& best) {
+  // What an unfinished run has so far must not replace a finished model.
+  const bool beside = was_interrupted() && std::filesystem::exists(arguments.out);
+  const std::string path = arguments.out + (beside ? ".interrupted" : "");
+  best.model.save(path);
+  print_note(
+      fmt::format("Saved the {} to {}", was_interrupted() ? "best model so far" : "model", path));
+  if (best.interrupted && arguments.runs == 1)
+    return print_note("Add --resume to the same command to go on.");
+  if (arguments.runs == 1) std::filesystem::remove(checkpoint_of(arguments));
 }
 
 Json history_json(const Trained& trained) {
@@ -93,9 +183,9 @@ Json history_json(const Trained& trained) {
   return history;
 }
 
-Json summary_json(const Arguments& arguments, const Dataset& dataset, const Runs& runs) {
+Json summary_json(const Arguments& arguments, const Runs& runs) {
   const double epochs = runs.epochs.mean();
-  Json json = {{"metric", metric_name(runs.best->model.spec().task)},
+  Json json = {{"metric", metric_name(runs.best->model.spec())},
                {"test", runs.test.mean()},
                {"test_std", runs.test.deviation()},
                {"validation", runs.validation.mean()},
@@ -106,7 +196,8 @@ Json summary_json(const Arguments& arguments, const Dataset& dataset, const Runs
                {"seed", arguments.seed},
                {"threads", threads()},
                {"device", arguments.device.name()}};
-  json.update(to_json(dataset));
+  json.update(runs.data);
+  if (arguments.from_tables()) json["report"] = runs.comparison.json();
   json["test_by_run"] = runs.test.values();
   if (arguments.runs == 1) json["history"] = history_json(*runs.best);
   return json;
@@ -123,9 +214,10 @@ void print_summary(const Arguments& arguments, const Runs& runs) {
     const std::string spread = arguments.runs > 1 ? fmt::format(" ± {:.4f} over {} runs",
                                                                 scores.deviation(), arguments.runs)
                                                   : "";
-    print_result(fmt::format("{} {} {:.4f}{}", split, metric_label(best.model.spec().task),
+    print_result(fmt::format("{} {} {:.4f}{}", split, metric_label(metric_name(best.model.spec())),
                              scores.mean(), spread));
   };
+  runs.comparison.print("Test");
   if (arguments.runs > 1) print("Validation", runs.validation);
   print("Test", runs.test);
 }
@@ -136,17 +228,16 @@ void train(const Arguments& arguments) {
   const auto recipe_for = [&](std::string_view dataset) {
     return with_settings(load_recipe(arguments.recipe, dataset), arguments.settings);
   };
-  recipe_for("");  // a bad flag should not have to wait for a download
+  recipe_for(arguments.from_tables() ? "tables" : "");  // a bad flag should not wait for the data
   check_output(arguments);
-  const Dataset dataset = open_dataset(arguments);
-  print_note(describe(dataset));
-
-  const Runs runs = train_all(arguments, dataset, recipe_for(dataset.name));
-  if (!arguments.out.empty()) {
-    runs.best->model.save(arguments.out);
-    print_note(fmt::format("Saved the model to {}", arguments.out));
+  Data data(arguments);
+  Runs runs = train_all(arguments, data, recipe_for);
+  if (!arguments.out.empty()) save(arguments, *runs.best);
+  stop_if_interrupted();
+  if (arguments.from_tables() && !arguments.no_baseline) {
+    train_without_graph(arguments, data, recipe_for("tables"), runs.comparison);
   }
-  if (arguments.json) return print_json(summary_json(arguments, dataset, runs));
+  if (arguments.json) return print_json(summary_json(arguments, runs));
   print_summary(arguments, runs);
 }
 

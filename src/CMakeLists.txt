@@ -14,6 +14,7 @@ add_library(flashgat_inference ${linkage}
   core/parallel.cpp
   core/text.cpp
   graph/block.cpp
+  graph/distinct_edges.cpp
   graph/graph.cpp
   graph/k_hop.cpp
   graph/padded.cpp
@@ -25,10 +26,12 @@ add_library(flashgat_inference ${linkage}
   nn/layer_call.cpp
   nn/network.cpp
   nn/network_data.cpp
+  nn/node_features.cpp
   nn/parameters.cpp
   nn/projection.cpp
   io/file.cpp
   io/safetensors.cpp
+  io/stored.cpp
   predict/encode.cpp
   predict/model.cpp
   predict/model_file.cpp
@@ -53,22 +56,45 @@ set_source_files_properties(cpu/backend.cpp PROPERTIES
 add_library(flashgat ${linkage}
   io/archive.cpp
   io/csv.cpp
+  io/cells.cpp
+  io/dates.cpp
+  io/delimited.cpp
+  io/delimited_layout.cpp
   io/download.cpp
+  io/matrix_market.cpp
   io/ndarray.cpp
   io/node_link.cpp
   io/pickle.cpp
   io/pickled_data.cpp
+  io/table.cpp
+  data/cell_reader.cpp
+  data/column_encoding.cpp
   data/dataset.cpp
   data/demo.cpp
+  data/giveaway.cpp
+  data/linked_tables.cpp
   data/load.cpp
+  data/npz.cpp
   data/planetoid.cpp
   data/ppi.cpp
+  data/raw_tables.cpp
+  data/schema.cpp
+  data/split.cpp
+  data/table_options.cpp
+  data/table_summary.cpp
+  data/tables.cpp
+  data/target_encoding.cpp
+  train/checkpoint.cpp
   train/epochs.cpp
+  train/evaluate.cpp
   train/examples.cpp
+  train/figures.cpp
   train/learner.cpp
   train/recipe_options.cpp
   train/recipes.cpp
-  train/trainer.cpp)
+  train/targets.cpp
+  train/trainer.cpp
+  train/training_data.cpp)
 target_link_libraries(flashgat PUBLIC flashgat_inference PRIVATE
   CURL::libcurl LibArchive::LibArchive tomlplusplus::tomlplusplus)
 

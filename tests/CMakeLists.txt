@@ -14,6 +14,8 @@ add_executable(flashgat_tests
   nn/layer_call_test.cpp
   nn/layer_test.cpp
   nn/network_test.cpp
+  nn/norm_test.cpp
+  io/cells_test.cpp
   io/files_test.cpp
   data/datasets_test.cpp
   predict/model_test.cpp

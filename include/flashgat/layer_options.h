@@ -7,9 +7,18 @@ enum class Score {
   gat,       ///< LeakyReLU(a_s·s + a_r·r)
   gatv2,     ///< a·LeakyReLU(s + r)
   constant,  ///< Every edge alike: the mean over neighbours.
+  none,      ///< No attention: a linear layer on each sender's own features.
 };
 
 enum class Activation { none, relu, elu };
+
+/// What is brought to mean 0 and variance 1, and then scaled and shifted by learned numbers.
+enum class Norm {
+  none,
+  layer,  ///< Each row.
+  batch,  ///< Each column: over the rows of a pass that is for_backward, else by running
+          ///< statistics.
+};
 
 enum class Residual {
   none,
@@ -21,7 +30,8 @@ enum class Residual {
 enum class Dialect { dgl, pyg, paper };
 
 /// Everything that defines one attention layer. Its steps are: drop features, project, score,
-/// softmax, drop attention, sum, residual, bias, concatenate or average heads, activation.
+/// softmax, drop attention, sum, residual, bias, concatenate or average heads, norm,
+/// activation.
 struct LayerOptions {
   int inputs = 0;           ///< F, the width of the senders' features.
   int receiver_inputs = 0;  ///< Above 0, receivers have a projection of their own from this width.
@@ -49,6 +59,7 @@ struct LayerOptions {
   /// Whether a receiver without edges gets a sum of 0 rather than an error.
   bool allow_zero_in_degree = false;
   Dialect initialisation = Dialect::dgl;
+  Norm norm = Norm::none;
 
   int projected_width() const { return heads * width; }
   int output_width() const { return average_heads ? width : heads * width; }

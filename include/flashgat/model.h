@@ -2,20 +2,20 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "flashgat/dataset.h"
 #include "flashgat/device.h"
-#include "flashgat/graph.h"
 #include "flashgat/parameters.h"
 
 namespace flashgat {
 
-enum class Task {
-  classes,     ///< A node has one class: the softmax of its logits.
-  multi_label  ///< A node has any number of labels: the sigmoid of each logit.
-};
+/// What a model is judged by. `usual` is accuracy, micro-F1 or the mean absolute error, by the
+/// task.
+enum class Metric { usual, roc_auc };
 
 /// What a node attends to.
 enum class Neighbours {
@@ -30,6 +30,11 @@ struct Encoding {
   Neighbours neighbours = Neighbours::within_hops;
   int hops = 1;
   bool normalise_features = false;  ///< Divide each row by the sum of its absolute values.
+  bool edge_weights = false;        ///< They multiply attention. A loop that is added gets 1.
+
+  // These add columns to the features, in this order.
+  std::optional<Scaling> log_degree;  ///< The logarithm of the number of edges that enter a node.
+  bool label_input = false;  ///< A node's label where it is given, and for a row of labels a 1 too.
 
   bool operator==(const Encoding&) const = default;
 };
@@ -39,11 +44,14 @@ struct ModelSpec {
   Encoding encoding;
   Task task = Task::classes;
   std::vector<std::string> class_names;  ///< One for each logit. Numbers if left empty.
+  Metric metric = Metric::usual;
+  std::vector<Scaling> targets;  ///< For a regression, one for each logit.
+  std::string schema;            ///< If it was trained on tables: how to read others, as JSON.
 
   bool operator==(const ModelSpec&) const = default;
 };
 
-/// A stack of attention layers with its weights. It is tied to no graph.
+/// A stack of layers, one at least with attention, and its weights. It is tied to no graph.
 class Model {
  public:
   /// An untrained model.
@@ -67,8 +75,10 @@ class Model {
 class Predictor {
  public:
   Predictor(const Model& model, const Graph& graph, const Features& features, Device device = {});
+  /// With edge values too. A model that takes labels as input is given all that `dataset` has.
+  Predictor(const Model& model, const Dataset& dataset, Device device = {});
 
-  /// [nodes, classes]
+  /// [nodes, classes]; for a regression, the predicted numbers in the targets' own units.
   Matrix<float> logits() const;
   /// The rows of the given nodes alone. Only their receptive field is computed.
   Matrix<float> logits(std::span<const NodeId> nodes) const;
@@ -79,7 +89,7 @@ class Predictor {
 
   /// The edges that the layers run on, as the model's encoding makes them.
   const Graph& graph() const;
-  /// For each layer, [edges of graph(), heads].
+  /// For each layer with attention, [edges of graph(), heads].
   std::vector<Matrix<float>> attention() const;
 
  private:
@@ -87,6 +97,7 @@ class Predictor {
   std::shared_ptr<const Prepared> prepared_;
 };
 
+/// A regression's numbers stay as they are.
 Matrix<float> probabilities(Task task, Matrix<float> logits);
 
 /// The classes that one row of logits stands for: the largest, or all above 0 for multi-label.

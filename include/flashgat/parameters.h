@@ -25,8 +25,13 @@ enum class Parameter {
   residual_weight,  ///< [F, A]
   residual_bias,    ///< [1, A]
   bias,             ///< [1, A]
+  norm_scale,       ///< [1, the output's width], as is the next
+  norm_shift,
+  /// [2, the output's width]: a batch norm's running mean and variance. In place of a gradient, a
+  /// backward pass gives those of its batch, which the caller is to blend in.
+  norm_statistics,
 };
-constexpr int kParameterKinds = static_cast<int>(Parameter::bias) + 1;
+constexpr int kParameterKinds = static_cast<int>(Parameter::norm_statistics) + 1;
 
 struct ParameterShape {
   Parameter parameter;
@@ -57,11 +62,15 @@ class Weights {
   explicit Weights(std::span<const LayerOptions> layers) {
     constexpr int64_t kAlignment = 16;
     int64_t size = 0;
-    for (const LayerOptions& options : layers) {
-      std::vector<Slot>& slots = layers_.emplace_back();
-      for (const ParameterShape& shape : parameter_shapes(options)) {
-        slots.push_back({shape, size});
-        size += (shape.rows * shape.cols + kAlignment - 1) / kAlignment * kAlignment;
+    layers_.resize(layers.size());
+    for (const bool statistics : {false, true}) {
+      learned_ = size;
+      for (size_t layer = 0; layer < layers.size(); ++layer) {
+        for (const ParameterShape& shape : parameter_shapes(layers[layer])) {
+          if ((shape.parameter == Parameter::norm_statistics) != statistics) continue;
+          layers_[layer].push_back({shape, size});
+          size += (shape.rows * shape.cols + kAlignment - 1) / kAlignment * kAlignment;
+        }
       }
     }
     values_.assign(size, T(0));
@@ -73,6 +82,9 @@ class Weights {
   /// Everything at once, with zeros between the parameters: what an optimiser steps through.
   std::span<T> values() { return values_; }
   std::span<const T> values() const { return values_; }
+
+  /// How many of the values are learned. The running statistics come after them.
+  int64_t learned_count() const { return learned_; }
 
   /// One layer's parameters within `copy`, an array that is laid out as values() is.
   template <class U>
@@ -92,6 +104,7 @@ class Weights {
 
   std::vector<std::vector<Slot>> layers_;
   Buffer<T> values_;
+  int64_t learned_ = 0;
 };
 
 }  // namespace flashgat

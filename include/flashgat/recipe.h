@@ -17,6 +17,9 @@ enum class Skips { none, middle, all };
 /// the last for which it did; with `both`, either resets it, but both must for weights to be kept.
 enum class Stop { never, both, accuracy, loss };
 
+/// When a model reads the known labels as input.
+enum class LabelInput { never, without_features, always };
+
 /// A model's shape and how to train it. The defaults are the `dgl` recipe.
 /// recipe_options() says what each field means.
 struct Recipe {
@@ -47,6 +50,16 @@ struct Recipe {
   int patience = 100;
   int graphs_per_step = 0;
 
+  int input_width = 0;
+  bool linear_output = false;
+  Norm norm = Norm::none;
+  bool bias = true;
+  std::optional<double> input_dropout;
+  bool log_degree = false;
+  LabelInput label_input = LabelInput::never;
+  bool class_weights = false;
+  bool auc = false;
+
   bool operator==(const Recipe&) const = default;
 };
 
@@ -64,8 +77,9 @@ using RecipeSettings = std::map<std::string, std::string>;
 
 Recipe with_settings(Recipe recipe, const RecipeSettings& settings);
 
-/// `dgl`, `paper` as the paper has it for the named data set, or the path of a TOML file.
-/// An empty name gives the data set's default: `paper` for ppi and `dgl` otherwise.
+/// `dgl`, `general`, `deep`, `paper` as the paper has it for the named data set, or the path of a
+/// TOML file. An empty name gives the data set's default: `general` for "tables", `paper` for ppi
+/// and `dgl` otherwise.
 Recipe load_recipe(std::string_view name_or_path, std::string_view dataset);
 
 }  // namespace flashgat

@@ -9,6 +9,7 @@ from flashgat._data import Dataset, load_dataset
 from flashgat._export import export
 from flashgat._graph import Graph, adj_to_bias
 from flashgat._model import Attention, Model, Predictor, load
+from flashgat._tables import Tables
 from flashgat._training import Epoch, Trained, train
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "Graph",
     "Model",
     "Predictor",
+    "Tables",
     "Trained",
     "UsageError",
     "__version__",

@@ -2,14 +2,28 @@
 
 import os
 import tempfile
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from flashgat import _core
 from flashgat._arrays import Features, Floats, Ids, class_array, feature_arrays, node_ids
 from flashgat._graph import Graph, native_graph
+from flashgat._tables import Tables, heeded
+
+Figures: TypeAlias = dict[str, dict[str, float]]  # by metric, and then by predictor
+
+
+def figures_of(model: _core.Model, data: _core.Dataset, device: str) -> Figures:
+    found = _core.report(model, data, device)
+    return {one.name: {"model": one.model, "constant": one.constant} for one in found}
+
+
+def _encode(model: _core.Model, tables: Tables, use: _core.TargetUse) -> _core.Dataset:
+    return heeded(tables._read(model).apply(use)).dataset
 
 
 class Attention(NamedTuple):
@@ -48,18 +62,39 @@ class Model:
             self._native = _core.Model.load(Path(folder, "model"))
 
     def predict(
-        self, graph: Graph, features: Features, nodes: ArrayLike | None = None
+        self, graph: Graph | Tables, features: Features = None, nodes: ArrayLike | None = None
     ) -> NDArray[Any]:
         """See `Predictor.predict`."""
         return Predictor(self, graph, features).predict(nodes)
 
+    def predict_table(self, tables: Tables, device: str = "cpu") -> dict[str, NDArray[Any]]:
+        """The columns of `flashgat predict`, which `pandas.DataFrame` takes as they are."""
+        predictor = Predictor(self, tables, device=device)
+        names, values = self._native.class_names, predictor.probabilities()
+        predicted = predictor.predict()
+        if predicted.ndim == 2:
+            chosen = (
+                np.array(names)[row] if row.dtype == bool else row.astype(str) for row in predicted
+            )
+            predicted = np.array(["|".join(row) for row in chosen])
+        columns = {"id": predictor.ids, "prediction": predicted}
+        if self._native.task != "regression" or len(names) > 1:
+            prefix = "predicted_" if self._native.task == "regression" else "p_"
+            columns |= {prefix + name: values[:, c] for c, name in enumerate(names)}
+        return columns
+
+    def evaluate(self, tables: Tables, device: str = "cpu") -> Figures:
+        """The metrics of the test nodes, as the model's own split rule finds them."""
+        data = _encode(self._native, tables, _core.TargetUse.required)
+        return figures_of(self._native, data, str(device))
+
     def embeddings(
-        self, graph: Graph, features: Features, nodes: ArrayLike | None = None
+        self, graph: Graph | Tables, features: Features = None, nodes: ArrayLike | None = None
     ) -> Floats:
         """See `Predictor.embeddings`."""
         return Predictor(self, graph, features).embeddings(nodes)
 
-    def attention(self, graph: Graph, features: Features) -> Attention:
+    def attention(self, graph: Graph | Tables, features: Features = None) -> Attention:
         """See `Predictor.attention`."""
         return Predictor(self, graph, features).attention()
 
@@ -71,35 +106,62 @@ class Predictor:
     is "cpu", "cuda" or "cuda:K"; arguments and results are NumPy's on any of them.
     """
 
-    def __init__(self, model: Model, graph: Graph, features: Features, device: str = "cpu") -> None:
-        arrays = feature_arrays(features)
-        self._native = _core.Predictor(model._native, native_graph(graph), arrays, str(device))
-        self._model = model._native
-        self._classes = model.classes
-        self._node_count = graph.sender_count
+    def __init__(
+        self, model: Model, graph: Graph | Tables, features: Features = None, device: str = "cpu"
+    ) -> None:
+        self._model, self._classes = model._native, model.classes
+        self._ids: list[str] = []
+        if isinstance(graph, Tables):
+            use = _core.TargetUse.if_present if self._model.label_input else _core.TargetUse.ignored
+            data = _encode(self._model, graph, use)
+            self._native = _core.Predictor.of(self._model, data, str(device))
+            self._ids = data.node_ids
+        elif self._model.from_tables:
+            raise _core.UsageError("this model was trained on tables; give it flashgat.Tables")
+        else:
+            arrays = feature_arrays(features)
+            self._native = _core.Predictor(self._model, native_graph(graph), arrays, str(device))
+        self._node_count = self._native.graph().sender_count
+
+    @property
+    def ids(self) -> NDArray[Any]:
+        """Each row's node: its id in the tables, as text, or else its number."""
+        return np.array(self._ids, dtype=object) if self._ids else np.arange(self._node_count)
 
     def predict(self, nodes: ArrayLike | None = None) -> NDArray[Any]:
-        """Each node's class; for a multi-label model, True or False for each node and label."""
+        """Each node's class or number; with several targets, a row of True and False or numbers."""
         logits = self.logits(nodes)
-        return logits > 0 if self._model.multi_label else self._classes.take(logits.argmax(1))
+        if self._model.task == "regression":
+            return logits[:, 0] if logits.shape[1] == 1 else logits
+        return self._classes.take(logits.argmax(1)) if self._model.task == "classes" else logits > 0
 
     def logits(self, nodes: ArrayLike | None = None) -> Floats:
         """[nodes, classes], in the order of `Model.classes`."""
-        return self._native.logits(self._ids(nodes))
+        return self._native.logits(self._rows(nodes))
 
     def probabilities(self, nodes: ArrayLike | None = None) -> Floats:
         """The softmax of the logits; for a multi-label model, the sigmoid of each."""
-        return self._native.probabilities(self._model, self._ids(nodes))
+        return self._native.probabilities(self._model, self._rows(nodes))
 
     def embeddings(self, nodes: ArrayLike | None = None) -> Floats:
         """What the last layer reads: one row for each node."""
-        return self._native.embeddings(self._ids(nodes))
+        return self._native.embeddings(self._rows(nodes))
 
     def attention(self) -> Attention:
         """Every layer's attention. In each head, that of a node's incoming edges sums to 1."""
         return Attention(Graph._of(self._native.graph()), self._native.attention())
 
-    def _ids(self, nodes: ArrayLike | None) -> Ids | None:
+    @cached_property
+    def _row_of(self) -> dict[str, int]:
+        return {name: row for row, name in enumerate(self._ids)}
+
+    def _rows(self, nodes: ArrayLike | None) -> Ids | None:
+        if nodes is not None and self._ids and np.asarray(nodes).dtype != bool:
+            row_of = self._row_of
+            names = [str(name) for name in np.atleast_1d(nodes)]
+            if unknown := [name for name in names if name not in row_of]:
+                raise _core.Error(f"no node has the id {unknown[0]!r}")
+            return np.array([row_of[name] for name in names], dtype=np.int32)
         return None if nodes is None else node_ids(nodes, self._node_count, "nodes")
 
 

@@ -2,14 +2,13 @@
 
 import os
 from dataclasses import dataclass, field
-from typing import NamedTuple
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from flashgat import _core
 from flashgat._data import Dataset, load_native, to_native
-from flashgat._model import Model
+from flashgat._model import Figures, Model, figures_of
 from flashgat._progress import ProgressBar
+from flashgat._tables import Tables, as_settings, heeded
 
 
 class Epoch(NamedTuple):
@@ -23,7 +22,11 @@ class Epoch(NamedTuple):
 
 @dataclass(frozen=True)
 class Trained:
-    """A model with the weights of `kept_epoch`, and its scores as fractions."""
+    """A model with the weights of `kept_epoch`, and its scores.
+
+    For tables, `summary` says what was understood, and `report` has the test nodes' metrics for the
+    model, the model without the graph and a constant guess.
+    """
 
     model: Model = field(repr=False)
     history: list[Epoch] = field(repr=False)
@@ -31,47 +34,86 @@ class Trained:
     metric: str
     validation: float | None
     test: float | None
+    summary: str = field(default="", repr=False)
+    report: Figures = field(default_factory=dict, repr=False)
 
 
 def train(
-    data: Dataset | str | os.PathLike[str],
+    data: Tables | Dataset | str | os.PathLike[str],
     *,
     recipe: str | os.PathLike[str] = "",
     seed: int = 0,
     device: str = "cpu",
     data_dir: str | os.PathLike[str] | None = None,
     progress: bool | None = None,
+    checkpoint: str | os.PathLike[str] = "",
+    resume: bool = False,
+    baseline: bool = True,
     **settings: object,
 ) -> Trained:
-    """Trains a model on a `Dataset`, or on a name or path as `flashgat train --dataset` takes it.
+    """Trains on `Tables`, a `Dataset`, or a name or path as `flashgat train --dataset` takes it.
 
-    `recipe` is "dgl", "paper" or a TOML file, and `device` is "cpu", "cuda" or "cuda:K". The
-    progress bar shows in terminals and notebooks unless `progress` says otherwise. Ctrl-C raises
-    KeyboardInterrupt. These change the recipe:
+    `recipe` is "general", "deep", "dgl", "paper" or a TOML file, and `device` is "cpu", "cuda" or
+    "cuda:K". The progress bar shows in terminals and notebooks unless `progress` says otherwise.
+    `checkpoint` is a file to write each minute, from which `resume` goes on if it exists.
+    `baseline` trains on tables again without the graph. Ctrl-C raises KeyboardInterrupt, whose
+    attribute `trained` has the best model so far. These change the recipe:
     """
     if seed < 0:
         raise _core.UsageError(f"seed must not be negative, got {seed}")
-    native, _borrowed = (
-        to_native(data) if isinstance(data, Dataset) else (load_native(data, data_dir), None)
+    if isinstance(data, str | os.PathLike) and _core.is_table_bundle(data):
+        data = Tables(data)
+    native, summary, _borrowed = _open(data, data_dir, seed)
+    chosen = _core.Recipe.load(os.fspath(recipe), native.name).with_settings(as_settings(settings))
+    options = _core.RunOptions(seed, checkpoint, resume and os.path.exists(checkpoint))
+    done = _run(native, chosen, str(device), options, progress)
+
+    report = figures_of(done.model, native, str(device)) if summary else {}
+    history = [_epoch(epoch) for epoch in done.history]
+    scores = _score(done.validation), _score(done.test)
+    trained = Trained(
+        Model(done.model), history, done.kept_epoch, done.metric, *scores, summary, report
     )
-    texts = {name.replace("_", "-"): _as_text(value) for name, value in settings.items()}
-    chosen = _core.Recipe.load(os.fspath(recipe), native.name).with_settings(texts)
+    if report and baseline and not done.interrupted:
+        plain = chosen.with_settings({"hops": "0"})
+        done = _run(native, plain, str(device), _core.RunOptions(seed, "", False), progress)
+        for name, figures in figures_of(done.model, native, str(device)).items():
+            report[name]["without_graph"] = figures["model"]
+    if done.interrupted:
+        interrupt = KeyboardInterrupt()
+        interrupt.trained = trained  # type: ignore[attr-defined]
+        raise interrupt
+    return trained
+
+
+def _open(data: Any, data_dir: Any, seed: int) -> tuple[_core.Dataset, str, object]:
+    """The native data set, its summary if it is from tables, and the arrays that it borrows."""
+    if isinstance(data, Dataset):
+        native, borrowed = to_native(data)
+        return native, "", borrowed
+    if not isinstance(data, Tables):
+        return load_native(data, data_dir), "", None
+    encoded = heeded(data._read().fit(seed))
+    if not encoded.dataset.class_names:
+        raise _core.UsageError("name the column to predict with Tables(..., target=...)")
+    return encoded.dataset, "\n".join(encoded.summary), None
+
+
+def _run(
+    data: _core.Dataset,
+    recipe: _core.Recipe,
+    device: str,
+    options: _core.RunOptions,
+    progress: bool | None,
+) -> _core.Trained:
     with ProgressBar(progress) as bar:
 
         def show(epoch: _core.Epoch) -> None:
             bar.show(
-                epoch.index / chosen.epochs, f"epoch {epoch.index}, loss {epoch.train_loss:.4f}"
+                epoch.index / recipe.epochs, f"epoch {epoch.index}, loss {epoch.train_loss:.4f}"
             )
 
-        done = _core.train(native, chosen, seed, str(device), show)
-    history = [_epoch(epoch) for epoch in done.history]
-    scores = _score(done.validation), _score(done.test)
-    return Trained(Model(done.model), history, done.kept_epoch, done.metric, *scores)
-
-
-def _as_text(value: object) -> str:
-    """A setting as it would follow a flag."""
-    return ",".join(str(item).lower() for item in np.ravel(np.array(value, dtype=object)))
+        return _core.train(data, recipe, device, options, show)
 
 
 def _score(evaluation: _core.Evaluation | None) -> float | None:

@@ -224,7 +224,9 @@ def _forward(layer: Any, x: Any, given: Tensor, edge_attr: Any, size: Any, retur
         edge_attr = edge_attr.view(-1, 1)
 
     output, attention = attend(
-        graph_handle(edges, counts, loops, given, 0 if sparse or looped is given else looped.size(1)),
+        graph_handle(
+            edges, counts, loops, given, 0 if sparse or looped is given else looped.size(1)
+        ),
         _form(layer),
         _operands(layer, senders, receivers, edge_attr, lone),
         counts[1],

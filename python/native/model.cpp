@@ -5,6 +5,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
 
+#include "data/json_forms.h"
 #include "device/device.h"
 #include "feature_arrays.h"
 #include "tensors.h"
@@ -58,8 +59,11 @@ void bind_model(nb::module_& module) {
       .def_static("from_layers", &from_layers)
       .def("save", &Model::save, WithoutGil())
       .def_prop_ro("class_names", [](const Model& model) { return model.spec().class_names; })
-      .def_prop_ro("multi_label",
-                   [](const Model& model) { return model.spec().task == Task::multi_label; });
+      .def_prop_ro("task",
+                   [](const Model& model) { return std::string(name_of(model.spec().task)); })
+      .def_prop_ro("from_tables", [](const Model& model) { return !model.spec().schema.empty(); })
+      .def_prop_ro("label_input",
+                   [](const Model& model) { return model.spec().encoding.label_input; });
 
   nb::class_<Predictor>(module, "Predictor")
       .def(nb::new_([](const Model& model, const Graph& graph, const FeatureArrays& features,
@@ -67,6 +71,12 @@ void bind_model(nb::module_& module) {
         const nb::gil_scoped_release released;
         return Predictor(model, graph, features_of(features), Device::named(device));
       }))
+      .def_static(
+          "of",
+          [](const Model& model, const Dataset& dataset, const std::string& device) {
+            return Predictor(model, dataset, Device::named(device));
+          },
+          WithoutGil())
       .def(
           "logits",
           [](const Predictor& self, const Nodes& nodes) {

@@ -18,6 +18,8 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_graph(module);
   bind_blocks(module);
   bind_layer(module);
+  bind_dataset(module);
   bind_model(module);
   bind_train(module);
+  bind_tables(module);
 }

@@ -50,18 +50,35 @@ std::variant<std::vector<int32_t>, Output<float>> labels_of(const Dataset& datas
   return to_numpy(std::get<Matrix<float>>(dataset.labels));
 }
 
+// Notes a Ctrl-C instead of raising it, so that the run can end in good order.
+bool asks_to_stop(const std::function<void(Epoch)>& show, const Epoch& epoch) {
+  try {
+    show(epoch);
+    return false;
+  } catch (const nb::python_error& error) {
+    const nb::gil_scoped_acquire acquired;
+    if (!error.matches(PyExc_KeyboardInterrupt)) throw;
+    return true;
+  }
+}
+
 // Calling Python is also what lets Ctrl-C through. It can wait 5 ms for the GIL, which is longer
 // than an epoch, so it is done only now and then.
-Trained train(const Dataset& dataset, const Recipe& recipe, uint64_t seed, std::string_view device,
-              const std::function<void(Epoch)>& on_progress) {
+Trained train(const Dataset& dataset, const Recipe& recipe, std::string_view device,
+              RunOptions options, const std::function<void(Epoch)>& on_progress) {
   using Clock = std::chrono::steady_clock;
   Clock::time_point due = Clock::now();
-  return Trainer(dataset, recipe, Device::named(device)).run(seed, [&](const Epoch& epoch) {
-    if (Clock::now() < due) return;
-    on_progress(epoch);
+  bool stop = false;
+  options.on_epoch = [&](const Epoch& epoch) {
+    if (stop || Clock::now() < due) return;
+    stop = asks_to_stop(on_progress, epoch);
     due = Clock::now() + std::chrono::milliseconds(100);
-  });
+  };
+  options.interrupted = [&] { return stop; };
+  return Trainer(dataset, recipe, Device::named(device)).run(options);
 }
+
+}  // namespace
 
 void bind_dataset(nb::module_& module) {
   nb::class_<Dataset>(module, "Dataset")
@@ -75,6 +92,7 @@ void bind_dataset(nb::module_& module) {
           WithoutGil())
       .def_ro("name", &Dataset::name)
       .def_ro("class_names", &Dataset::class_names)
+      .def_ro("node_ids", &Dataset::node_ids)
       .def_ro("train", &Dataset::train)
       .def_ro("validation", &Dataset::validation)
       .def_ro("test", &Dataset::test)
@@ -89,10 +107,7 @@ void bind_dataset(nb::module_& module) {
       });
 }
 
-}  // namespace
-
 void bind_train(nb::module_& module) {
-  bind_dataset(module);
   nb::class_<RecipeOption>(module, "RecipeOption")
       .def_ro("name", &RecipeOption::name)
       .def_ro("values", &RecipeOption::values)
@@ -118,12 +133,29 @@ void bind_train(nb::module_& module) {
   nb::class_<Trained>(module, "Trained")
       .def_ro("model", &Trained::model)
       .def_ro("history", &Trained::history)
+      .def_ro("interrupted", &Trained::interrupted)
       .def_ro("kept_epoch", &Trained::kept_epoch)
       .def_ro("validation", &Trained::validation)
       .def_ro("test", &Trained::test)
-      .def_prop_ro("metric",
-                   [](const Trained& trained) { return metric_name(trained.model.spec().task); });
+      .def_prop_ro("metric", [](const Trained& trained) {
+        return metric_name(trained.model.spec().task, trained.model.spec().metric);
+      });
+  nb::class_<RunOptions>(module, "RunOptions")
+      .def(nb::new_([](uint64_t seed, const std::filesystem::path& checkpoint, bool resume) {
+        return RunOptions{.seed = seed, .checkpoint = checkpoint, .resume = resume};
+      }));
   module.def("train", &train, WithoutGil());
+
+  nb::class_<Figure>(module, "Figure")
+      .def_ro("name", &Figure::name)
+      .def_ro("model", &Figure::model)
+      .def_ro("constant", &Figure::constant);
+  module.def(
+      "report",
+      [](const Model& model, const Dataset& dataset, std::string_view device) {
+        return report(model, dataset, dataset.test, Device::named(device));
+      },
+      WithoutGil());
 }
 
 }  // namespace flashgat::python

@@ -29,7 +29,12 @@ std::string all_names(std::string_view separator) {
 /// `what` names the setting in the error.
 template <class Enum>
 Enum from_name(std::string_view name, std::string_view what) {
-  const auto found = std::ranges::find(kNames<Enum>, lower_case(name));
+  const auto spelled = [](std::string_view word) {
+    std::string plain = lower_case(word);
+    std::ranges::replace(plain, '_', '-');
+    return plain;
+  };
+  const auto found = std::ranges::find(kNames<Enum>, spelled(name), spelled);
   require<UsageError>(found != kNames<Enum>.end(), "{} must be one of {}, got {}", what,
                       all_names<Enum>(", "), excerpt(name));
   return static_cast<Enum>(found - kNames<Enum>.begin());

@@ -7,7 +7,9 @@
 
 #include "cpu/attention_backward-inl.h"
 #include "cpu/loss-inl.h"
+#include "cpu/normalise-inl.h"
 #include "cpu/sparse_product-inl.h"
+#include "ops/ranking.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace flashgat::cpu::HWY_NAMESPACE {
@@ -65,6 +67,17 @@ class CpuBackend final : public HostBackend<T> {
     BackwardPass<T>(pass).run();
   }
 
+  void moments(Norm norm, ConstView<T> in, MatrixView<T> out) const override {
+    find_moments(norm, in, out);
+  }
+  void normalise(const Normalisation<T>& step, MatrixView<T> out) const override {
+    Normaliser<T>(step, Workspace<T>::of_this_thread().inverse_deviations).forward(out);
+  }
+  void normalise_backward(const Normalisation<T>& step,
+                          const NormalisationGradients<T>& gradients) const override {
+    Normaliser<T>(step, Workspace<T>::of_this_thread().inverse_deviations).backward(gradients);
+  }
+
   void softmax_loss(ConstView<T> logits, std::span<const int32_t> classes,
                     const LossGradient<T>& gradient, LossOutput out) const override {
     report(softmax_totals(logits, classes, gradient), out);
@@ -72,6 +85,18 @@ class CpuBackend final : public HostBackend<T> {
   void sigmoid_loss(ConstView<T> logits, ConstView<T> targets, const LossGradient<T>& gradient,
                     LossOutput out) const override {
     report(sigmoid_totals(logits, targets, gradient), out);
+  }
+  void squared_loss(ConstView<T> values, ConstView<T> targets, const LossGradient<T>& gradient,
+                    LossOutput out) const override {
+    report(squared_totals(values, targets, gradient), out);
+  }
+  void order_pairs(ConstView<T> logits, std::span<const int32_t> classes,
+                   LossTotals* totals) const override {
+    std::array<std::vector<T>, 2> scores;
+    for (int64_t row = 0; row < logits.rows; ++row) {
+      if (classes[row] >= 0) scores[classes[row]].push_back(logits(row, 1) - logits(row, 0));
+    }
+    totals->ordered_pairs += count_ordered_pairs(std::move(scores[1]), std::move(scores[0]));
   }
 
   void adam(const AdamStep& step, const AdamState<T>& state) const override {

@@ -65,7 +65,10 @@ LossTotals softmax_totals(ConstView<T> logits, std::span<const int32_t> classes,
     for (int64_t row = rows.begin; row < rows.end; ++row) {
       T* grad = gradient.logits ? gradient.logits.row(row) : nullptr;
       if (classes[row] >= 0) {
-        add_softmax_row(logits.row(row), logits.cols, classes[row], grad, gradient.scale, totals);
+        const T weight =
+            gradient.class_weights != nullptr ? gradient.class_weights[classes[row]] : 1;
+        add_softmax_row(logits.row(row), logits.cols, classes[row], grad, gradient.scale * weight,
+                        totals);
       } else if (grad != nullptr) {
         std::fill_n(grad, logits.cols, T(0));
       }
@@ -100,6 +103,21 @@ LossTotals sigmoid_totals(ConstView<T> logits, ConstView<T> targets,
       totals.false_positives += count(hn::AndNot(truth, said));
       totals.false_negatives += count(hn::AndNot(said, truth));
     });
+    return totals;
+  });
+}
+
+template <class T>
+LossTotals squared_totals(ConstView<T> values, ConstView<T> targets,
+                          const LossGradient<T>& gradient) {
+  return total_in_parallel(values.size(), 4, [&](Range range) {
+    LossTotals totals;
+    for (int64_t at = range.begin; at < range.end; ++at) {
+      const bool present = !std::isnan(targets.data[at]);
+      const T error = present ? values.data[at] - targets.data[at] : 0;
+      if (gradient.logits) gradient.logits.data[at] = 2 * error * gradient.scale;
+      totals += {.loss = error * error, .labels = present, .absolute_error = std::abs(error)};
+    }
     return totals;
   });
 }

@@ -65,6 +65,7 @@ struct Workspace {
   WorkingArray<int32_t> head_of_column;
   WorkingArray<T> unfolded;
   Matrix<T> column_sums;
+  Matrix<T> inverse_deviations;
 
   /// Notes each column's head, for rows of `heads` × `width`.
   void set_shape(int64_t new_heads, int64_t new_width) {

@@ -1,6 +1,6 @@
 # The back end without a driver. The tests give it one that needs no CUDA.
 add_library(flashgat_cuda_host OBJECT EXCLUDE_FROM_ALL
-  attention.cpp backend.cpp device_block.cpp device_csr.cpp launcher.cpp plan.cpp queue.cpp)
+  attention.cpp backend.cpp device_block.cpp device_csr.cpp launcher.cpp normalise.cpp plan.cpp queue.cpp)
 target_link_libraries(flashgat_cuda_host PUBLIC flashgat_internal)
 target_include_directories(flashgat_cuda_host PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(flashgat_cuda_host PRIVATE $<$<CONFIG:Release>:-O2>)

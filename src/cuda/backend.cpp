@@ -2,6 +2,7 @@
 
 #include "cuda/attention.h"
 #include "cuda/device_block.h"
+#include "cuda/normalise.h"
 
 namespace flashgat::cuda {
 namespace {
@@ -73,17 +74,48 @@ class CudaBackend final : public GpuBackend {
     cuda::attend_backward(gpu_, pass);
   }
 
+  void moments(Norm norm, ConstView<float> in, MatrixView<float> out) const override {
+    find_moments(gpu_, norm, in, out);
+  }
+  void normalise(const Normalisation<float>& step, MatrixView<float> out) const override {
+    cuda::normalise(gpu_, step, out);
+  }
+  void normalise_backward(const Normalisation<float>& step,
+                          const NormalisationGradients<float>& gradients) const override {
+    cuda::normalise_backward(gpu_, step, gradients);
+  }
+
   void softmax_loss(ConstView<float> logits, std::span<const int32_t> classes,
                     const LossGradient<float>& gradient, LossOutput out) const override {
     const int lanes_log2 =
         plan_rows(1, static_cast<int>(logits.cols), false, false).shape.lanes_log2;
-    total_loss(SoftmaxLosses{{logits, gradient.logits, gradient.scale}, classes.data(), lanes_log2},
+    total_loss(SoftmaxLosses{{logits, gradient.logits, gradient.scale},
+                             classes.data(),
+                             gradient.class_weights,
+                             lanes_log2},
                logits.rows << lanes_log2, out);
   }
   void sigmoid_loss(ConstView<float> logits, ConstView<float> targets,
                     const LossGradient<float>& gradient, LossOutput out) const override {
-    total_loss(SigmoidLosses{{logits, gradient.logits, gradient.scale}, targets.data},
+    total_loss(ElementLosses{{logits, gradient.logits, gradient.scale}, targets.data, false},
                logits.size(), out);
+  }
+  void squared_loss(ConstView<float> values, ConstView<float> targets,
+                    const LossGradient<float>& gradient, LossOutput out) const override {
+    total_loss(ElementLosses{{values, gradient.logits, gradient.scale}, targets.data, true},
+               values.size(), out);
+  }
+  void order_pairs(ConstView<float> logits, std::span<const int32_t> classes,
+                   LossTotals* totals) const override {
+    Array<uint32_t> keys;
+    Array<uint64_t> values;
+    keys.resize(queue(), 2, logits.rows);
+    values.resize(queue(), 2, logits.rows);
+    queue().for_each(logits.rows, KeyNegatives{logits, classes.data(), keys.row(0), values.row(0)});
+    queue().driver().run(Sort{keys.row(0), values.row(0), keys.row(1), values.row(1),
+                              static_cast<int32_t>(logits.rows), 32});
+    total_loss(OrderedPairs{{logits}, classes.data(), keys.row(1)}, logits.rows,
+               {totals, Write::accumulate});
   }
 
   void adam(const AdamStep& step, const AdamState<float>& state) const override {

@@ -13,7 +13,7 @@ namespace flashgat::cuda {
 struct Launch {
   int kernel = 0;  ///< Its place among the Kernels.
   int64_t blocks = 0;
-  alignas(16) std::array<std::byte, 640> arguments = {};
+  alignas(16) std::array<std::byte, 704> arguments = {};
 };
 
 /// c = a·b + beta·c as BLAS has it: column-major, with c of [m, n].

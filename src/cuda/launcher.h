@@ -20,6 +20,8 @@ struct Workspace {
   Array<float> grad_edge_weights;  ///< [E, H]
   Array<float> ends;               ///< EdgeEnds
   Array<float> projected_edges;
+  Array<float> norm_terms;
+  Array<float> row_sums;
 };
 
 /// The steps that operations are made of, each planned and then launched.

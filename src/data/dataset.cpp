@@ -9,7 +9,9 @@
 namespace flashgat {
 namespace {
 
-void check_labels(const std::vector<int32_t>& classes, int64_t nodes, int64_t class_count) {
+void check_labels(const std::vector<int32_t>& classes, int64_t nodes, int64_t class_count,
+                  bool numbers) {
+  require(!numbers, "the labels of a regression must be a matrix");
   require(std::ssize(classes) == nodes, "the graph has {} nodes, but there are {} labels", nodes,
           classes.size());
   for (int64_t node = 0; node < nodes; ++node) {
@@ -18,14 +20,15 @@ void check_labels(const std::vector<int32_t>& classes, int64_t nodes, int64_t cl
   }
 }
 
-void check_labels(const Matrix<float>& targets, int64_t nodes, int64_t class_count) {
+void check_labels(const Matrix<float>& targets, int64_t nodes, int64_t class_count, bool numbers) {
   require(targets.rows() == nodes && targets.cols() == class_count,
           "the labels must be [{}, {}], got [{}, {}]", nodes, class_count, targets.rows(),
           targets.cols());
   for (int64_t at = 0; at < nodes * class_count; ++at) {
     const float value = targets.values()[at];
-    require(value == 0 || value == 1 || std::isnan(value),
-            "node {} has the label value {}, which must be 0, 1 or NaN", at / class_count, value);
+    require(numbers ? !std::isinf(value) : value == 0 || value == 1 || std::isnan(value),
+            "node {} has the label value {}, which must be {} or NaN", at / class_count, value,
+            numbers ? "finite" : "0, 1");
   }
 }
 
@@ -47,6 +50,11 @@ void check_splits(const Dataset& data) {
 
 }  // namespace
 
+Task Dataset::task() const {
+  if (regression) return Task::regression;
+  return std::holds_alternative<Matrix<float>>(labels) ? Task::multi_label : Task::classes;
+}
+
 int64_t Dataset::feature_count() const {
   return std::visit([](const auto& stored) { return stored_view(stored).cols; }, features);
 }
@@ -60,7 +68,8 @@ int64_t Dataset::class_count() const {
 
 void Dataset::check() const {
   const int64_t nodes = graph.node_count();
-  std::visit([&](const auto& given) { check_labels(given, nodes, class_count()); }, labels);
+  std::visit([&](const auto& given) { check_labels(given, nodes, class_count(), regression); },
+             labels);
   check_splits(*this);
   require(graph_of_node.empty() || std::ssize(graph_of_node) == nodes,
           "the graph has {} nodes, but graph_of_node has {} entries", nodes, graph_of_node.size());

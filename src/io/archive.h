@@ -3,6 +3,9 @@
 #include <filesystem>
 #include <functional>
 #include <string_view>
+#include <vector>
+
+#include "flashgat/buffer.h"
 
 namespace flashgat {
 
@@ -11,5 +14,16 @@ namespace flashgat {
 void read_archive(const std::filesystem::path& path,
                   const std::function<bool(const std::filesystem::path&)>& wanted,
                   const std::function<void(const std::filesystem::path&, std::string_view)>& visit);
+
+struct Member {
+  std::filesystem::path name;  ///< Empty unless it lay in an archive.
+  Buffer<char> bytes;
+
+  std::string_view view() const { return {bytes.data(), bytes.size()}; }
+};
+
+/// The files in a zip or tar archive, or else the file itself, after gzip, bzip2, xz or zstd.
+/// It may be a pipe, and "-" is standard input.
+std::vector<Member> unpack(const std::filesystem::path& path);
 
 }  // namespace flashgat

@@ -3,12 +3,15 @@
 #include <fmt/format.h>
 
 #include <cstring>
+#include <filesystem>
 
 #include "core/text.h"
 #include "io/byte_reader.h"
 
 namespace flashgat {
 namespace {
+
+constexpr std::string_view kMagic = "\x93NUMPY";
 
 template <class Stored, class Wanted>
 void convert(const NdArray& array, Buffer<Wanted>& out) {
@@ -94,10 +97,34 @@ Buffer<int64_t> NdArray::to_integers() const {
   return values;
 }
 
+Buffer<double> NdArray::to_numbers() const {
+  Buffer<double> values;
+  convert_any(*this, values);
+  return values;
+}
+
+std::vector<std::string> NdArray::to_texts() const {
+  const int64_t length =
+      type.starts_with("<U") ? parse_number<int32_t>(type.substr(2)).value_or(0) : 0;
+  require(length > 0 && shape.size() == 1, "expected a list of Unicode text, got the type {}",
+          excerpt(type));
+  const Buffer<double> codes = NdArray{"<u4", {shape[0], length}, false, bytes}.to_numbers();
+  std::vector<std::string> texts;
+  for (auto first = codes.begin(); first != codes.end(); first += length) {
+    const std::u32string text(first, std::find(first, first + length, 0));
+    try {
+      texts.push_back(std::filesystem::path(text).string());  // the standard's way to UTF-8
+    } catch (const std::system_error&) {
+      fail("a text is not valid Unicode");
+    }
+  }
+  return texts;
+}
+
+bool is_npy(std::string_view bytes) { return bytes.starts_with(kMagic); }
+
 NdArray parse_npy(std::string_view bytes) {
-  constexpr std::string_view kMagic = "\x93NUMPY";
-  require(bytes.starts_with(kMagic), "not a NumPy .npy file: it starts with {}",
-          excerpt(bytes.substr(0, 16)));
+  require(is_npy(bytes), "not a NumPy .npy file: it starts with {}", excerpt(bytes.substr(0, 16)));
   ByteReader reader(bytes);
   reader.take(kMagic.size());
   const bool short_header = reader.take(2)[0] == 1;

@@ -19,7 +19,13 @@ struct NdArray {
   /// The last axis becomes the columns, and the others together the rows.
   Matrix<float> to_matrix() const;
   Buffer<int64_t> to_integers() const;
+  /// Every element, as they lie.
+  Buffer<double> to_numbers() const;
+  /// From a list of Unicode strings.
+  std::vector<std::string> to_texts() const;
 };
+
+bool is_npy(std::string_view bytes);
 
 /// The contents of an .npy file.
 NdArray parse_npy(std::string_view bytes);

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "flashgat/matrix.h"
+
 namespace flashgat {
 
 /// Float32 matrices with text metadata. Someone else owns the tensors' bytes.
@@ -13,6 +15,13 @@ struct TensorFile {
     int64_t rows = 0;
     int64_t cols = 0;
     std::string_view bytes;
+
+    /// The values may have no gaps between rows.
+    static Tensor of(ConstView<float> values) {
+      return {values.rows,
+              values.cols,
+              {reinterpret_cast<const char*>(values.data), values.size() * sizeof(float)}};
+    }
   };
 
   std::map<std::string, std::string> metadata;

@@ -28,9 +28,13 @@ double draw(const LayerOptions& o, const ParameterShape& shape, RandomStream& ra
                                             : within(std::sqrt(6 / total));
   };
   const bool pyg = o.initialisation == Dialect::pyg;
+  const double as_torch_linear = 1 / std::sqrt(o.inputs);
   switch (shape.parameter) {
     using enum Parameter;
+    case norm_scale:
+      return 1;
     case weight:
+      return o.score == Score::none ? within(as_torch_linear) : glorot(false);
     case receiver_weight:
     case edge_projection:
     case residual_weight:
@@ -40,7 +44,7 @@ double draw(const LayerOptions& o, const ParameterShape& shape, RandomStream& ra
     case edge_vector:
       return glorot(true);
     case weight_bias:
-      return pyg ? within(1 / std::sqrt(o.inputs)) : 0;
+      return pyg ? within(as_torch_linear) : 0;
     case receiver_bias:
       return pyg ? within(1 / std::sqrt(o.receiver_inputs)) : 0;
     default:
@@ -71,6 +75,7 @@ void initialise(const LayerOptions& options, RandomKey key, const Parameters<flo
     const MatrixView<float> values = parameters[shape.parameter];
     std::generate_n(values.data, values.size(),
                     [&] { return static_cast<float>(draw(options, shape, random)); });
+    if (shape.parameter == Parameter::norm_statistics) std::fill_n(values.row(1), values.cols, 1);
   }
 }
 

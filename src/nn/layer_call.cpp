@@ -34,7 +34,7 @@ class Steps {
 
   Projection<T> senders() const {
     return with(input(call_.senders, record_.dropped_senders, sender_mask()), Parameter::weight,
-                Parameter::weight_bias);
+                call_.attends() ? Parameter::weight_bias : Parameter::bias);
   }
   Projection<T> receivers() const {
     if (shares_weight()) return with(receiver_input(), Parameter::weight, Parameter::weight_bias);
@@ -73,8 +73,26 @@ class Steps {
     a.attention_dropout = dropout(options_.attention_dropout, DropoutSite::attention);
     a.message_dropout = dropout(options_.message_dropout, DropoutSite::messages);
     a.average_heads = options_.average_heads;
-    a.activation = options_.activation;
+    a.activation = normalises() ? Activation::none : options_.activation;
     return a;
+  }
+
+  /// Whether a step of its own ends the layer. Otherwise attention applies any activation.
+  bool normalises() const {
+    return options_.norm != Norm::none ||
+           (!call_.attends() && options_.activation != Activation::none);
+  }
+  bool finds_moments() const {
+    return options_.norm == Norm::layer ||
+           (options_.norm == Norm::batch && record_.attention.for_backward);
+  }
+  Normalisation<T> normalisation() const {
+    return {options_.norm,
+            options_.activation,
+            record_.before_norm,
+            call_.parameters[Parameter::norm_scale].data,
+            call_.parameters[Parameter::norm_shift].data,
+            finds_moments() ? record_.moments : call_.parameters[Parameter::norm_statistics]};
   }
 
   template <class U>
@@ -146,7 +164,7 @@ void sum_over_samples(const LayerCall<T>& call, MatrixView<T> repeated, MatrixVi
 
 // From the gradients of the projected rows to those of the inputs and the projections' parameters.
 template <class T>
-void projections_backward(const LayerCall<T>& call, const Steps<T>& steps,
+void projections_backward(const LayerCall<T>& call, const Steps<T>& steps, ConstView<T> of_senders,
                           const GradientViews<T>& grad, LayerScratch<T>& scratch) {
   using enum Parameter;
   using enum Write;
@@ -156,7 +174,8 @@ void projections_backward(const LayerCall<T>& call, const Steps<T>& steps,
     project_backward(backend, projection, upstream, out, scratch.projection);
   };
   const Parameters<T>& of = grad.parameters;
-  back(steps.senders(), scratch.senders, {grad.senders, overwrite, of[weight], of[weight_bias]});
+  back(steps.senders(), of_senders,
+       {grad.senders, overwrite, of[weight], of[call.attends() ? weight_bias : bias]});
 
   const MatrixView<T> receivers =
       call.receivers ? grad.receivers : grad.senders.row_range(0, call.output_rows());
@@ -179,6 +198,30 @@ void projections_backward(const LayerCall<T>& call, const Steps<T>& steps,
 }
 
 template <class T>
+void normalise(const LayerCall<T>& call, const Steps<T>& steps, LayerRecord<T>& record,
+               MatrixView<T> out) {
+  const Backend<T>& backend = *call.backend;
+  const Norm norm = call.options.norm;
+  if (steps.finds_moments()) {
+    backend.moments(norm, record.before_norm,
+                    record.moments.resize(backend, 2, norm == Norm::layer ? out.rows : out.cols));
+  }
+  backend.normalise(steps.normalisation(), out);
+}
+
+// Returns the gradient of the norm's input.
+template <class T>
+ConstView<T> normalise_backward(const LayerCall<T>& call, const Normalisation<T>& step,
+                                ConstView<T> upstream, const Parameters<T>& grad, Array<T>& room) {
+  using enum Parameter;
+  const Backend<T>& backend = *call.backend;
+  backend.normalise_backward(step, {upstream, room.resize(backend, upstream.rows, upstream.cols),
+                                    grad[norm_scale], grad[norm_shift]});
+  if (step.norm == Norm::batch) backend.copy(step.moments, grad[norm_statistics], Write::overwrite);
+  return room;
+}
+
+template <class T>
 void check_shape(ConstView<T> view, const char* name, int64_t rows, int64_t cols) {
   require(view.rows == rows && view.cols == cols, "layer: {} must be [{}, {}], got [{}, {}]", name,
           rows, cols, view.rows, view.cols);
@@ -191,7 +234,13 @@ void check_shape(ConstView<T> view, const char* name, int64_t rows, int64_t cols
 template <class T>
 void LayerCall<T>::check() const {
   require(samples >= 1, "layer: samples must be at least 1, got {}", samples);
-  check_shape(senders.dense, "the features", block->sender_count() * samples, options.inputs);
+  const int64_t rows = block->sender_count() * samples;
+  check_shape(senders.dense, "the features", attends() ? rows : std::min(rows, senders.dense.rows),
+              options.inputs);
+  if (!attends()) {
+    return require(!receivers && !edge_weights && !edge_features,
+                   "layer: without attention there are no receivers' features or edge values");
+  }
   if (receivers) {
     check_shape(receivers, "the receivers' features", output_rows(), options.receiver_width());
   } else {
@@ -235,14 +284,24 @@ void LayerCall<T>::forward(LayerRecord<T>& record, const AttentionResults<T>& re
             record.scratch);
   };
   const int64_t width = options.projected_width();
-  apply(steps.senders(), width, record.senders);
-  if (steps.projects_receivers()) apply(steps.receivers(), width, record.receivers);
-  if (options.residual != Residual::none && !steps.residual_is_input()) {
-    apply(steps.residual(), options.added_width(), record.residual);
+  const MatrixView<T> output =
+      steps.normalises()
+          ? record.before_norm.resize(*backend, output_rows(), options.output_width())
+          : results.output;
+  if (attends()) {
+    apply(steps.senders(), width, record.senders);
+    if (steps.projects_receivers()) apply(steps.receivers(), width, record.receivers);
+    if (options.residual != Residual::none && !steps.residual_is_input()) {
+      apply(steps.residual(), options.added_width(), record.residual);
+    }
+    if (options.score == Score::constant)
+      backend->zero(record.zero_vector.resize(*backend, 1, width));
+    backend->attend(steps.attention(), record.attention, {output, results.weights});
+  } else {
+    require(!results.weights, "layer: there is no attention to return");
+    project(*backend, steps.senders(), output, record.scratch);
   }
-  if (options.score == Score::constant)
-    backend->zero(record.zero_vector.resize(*backend, 1, width));
-  backend->attend(steps.attention(), record.attention, results);
+  if (steps.normalises()) normalise(*this, steps, record, results.output);
 }
 
 template <class T>
@@ -254,6 +313,12 @@ void LayerCall<T>::backward(const LayerRecord<T>& record, const AttentionResults
     check_shape(upstream.weights, "the attention's gradient", attention_rows(), options.heads);
   }
   const Steps<T> steps(*this, record);
+  const ConstView<T> of_output =
+      steps.normalises() ? normalise_backward(*this, steps.normalisation(), upstream.output,
+                                              gradients.parameters, scratch.before_norm)
+                         : upstream.output;
+  if (!attends()) return projections_backward(*this, steps, of_output, gradients, scratch);
+
   const Attention<T> attention = steps.attention();
   const auto like = [&](ConstView<T> operand, Array<T>& room) {
     return operand ? room.resize(*backend, operand.rows, operand.cols) : MatrixView<T>();
@@ -265,11 +330,12 @@ void LayerCall<T>::backward(const LayerRecord<T>& record, const AttentionResults
   grad.residual = like(attention.residual, scratch.residual);
   grad.edge_weights = room_for_samples(*this, gradients.edge_weights, scratch.edge_weights);
   grad.edge_features = room_for_samples(*this, gradients.edge_features, scratch.edge_features);
-  backend->attend_backward({attention, record.attention, upstream, grad, scratch.attention});
+  backend->attend_backward(
+      {attention, record.attention, {of_output, upstream.weights}, grad, scratch.attention});
 
   sum_over_samples(*this, grad.edge_weights, gradients.edge_weights);
   sum_over_samples(*this, grad.edge_features, gradients.edge_features);
-  projections_backward(*this, steps, gradients, scratch);
+  projections_backward<T>(*this, steps, scratch.senders, gradients, scratch);
 }
 
 template struct LayerCall<float>;

@@ -26,6 +26,9 @@ struct LayerRecord {
   Array<T> zero_vector;  ///< Constant attention is GAT with both vectors 0.
   Array<T> scratch;
 
+  Array<T> before_norm;  ///< If there is a norm, or an activation without attention.
+  Array<T> moments;
+
   // With several samples: the graph and its edge values, once for each.
   std::shared_ptr<const PlacedBlock> interleaved;
   Array<T> edge_weights;
@@ -42,6 +45,7 @@ struct LayerScratch {
   Array<T> edge_weights;
   Array<T> edge_features;
   Array<T> projection;
+  Array<T> before_norm;
 };
 
 /// Where gradients are written. Those of the inputs are left out if their views are empty.
@@ -68,7 +72,12 @@ struct LayerCall {
   int samples = 1;
   std::optional<RandomKey> dropout_key;  ///< Dropout is off without one.
 
-  int64_t output_rows() const { return block->receiver_count() * samples; }
+  /// Without attention, the block only gives the rows' ids, and there may be fewer rows than it
+  /// has.
+  bool attends() const { return options.score != Score::none; }
+  int64_t output_rows() const {
+    return attends() ? block->receiver_count() * samples : senders.dense.rows;
+  }
   int64_t attention_rows() const { return block->graph_edges() * samples; }
 
   /// Throws if the inputs do not fit the options and the block.

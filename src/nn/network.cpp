@@ -2,6 +2,11 @@
 
 namespace flashgat {
 
+size_t hops_of(std::span<const LayerOptions> layers) {
+  return std::ranges::count_if(layers,
+                               [](const LayerOptions& o) { return o.score != Score::none; });
+}
+
 NetworkPass::NetworkPass(const Backend<float>& backend, std::span<const LayerOptions> layers) {
   for (const LayerOptions& options : layers) {
     stages_.push_back({.call = {.backend = &backend, .options = options}});
@@ -12,10 +17,13 @@ ConstView<float> NetworkPass::forward(PlacedWeights<const float> weights, const 
                                       std::optional<RandomKey> training_key,
                                       std::span<Array<float>> attention) {
   NodeRows<float> rows = input.features.rows;
+  size_t hop = 0;
   for (size_t layer = 0; layer < stages_.size(); ++layer) {
     LayerCall<float>& call = stages_[layer].call;
     call.parameters = weights[layer];
-    call.block = input.blocks[layer].get();
+    call.block = input.blocks[std::min(hop, input.blocks.size() - 1)].get();
+    if (call.attends()) call.edge_weights = input.edge_weights;
+    if (call.options.edge_inputs > 0) call.edge_features = input.edge_features;
     call.senders = rows;
     call.dropout_key = training_key ? std::optional(training_key->derive(layer)) : std::nullopt;
 
@@ -25,12 +33,12 @@ ConstView<float> NetworkPass::forward(PlacedWeights<const float> weights, const 
     record.attention.for_backward = training_key.has_value();
     AttentionResults<float> results = {
         output.resize(backend(), call.output_rows(), call.options.output_width())};
-    if (!attention.empty()) {
-      results.weights =
-          attention[layer].resize(backend(), call.attention_rows(), call.options.heads);
+    if (!attention.empty() && call.attends()) {
+      results.weights = attention[hop].resize(backend(), call.attention_rows(), call.options.heads);
     }
     call.forward(record, results);
     rows = {output};
+    hop += call.attends() ? 1 : 0;
   }
   return rows.dense;
 }

@@ -18,6 +18,9 @@ struct PlacedWeights {
   Parameters<T> operator[](size_t layer) const { return layout.views(values, layer); }
 };
 
+/// How many of the layers have attention, and so need a block.
+size_t hops_of(std::span<const LayerOptions> layers);
+
 /// The memory of passes through one network. Later passes over the same input allocate nothing.
 class NetworkPass {
  public:
@@ -27,7 +30,7 @@ class NetworkPass {
 
   /// The logits of the last block's receivers, valid until the next pass. With a key it is a
   /// training pass: dropout is on, and `backward` may follow while the arguments live.
-  /// `attention`, unless empty, receives each layer's.
+  /// `attention`, unless empty, receives that of each layer that has any.
   ConstView<float> forward(PlacedWeights<const float> weights, const NetworkInput& input,
                            std::optional<RandomKey> training_key = {},
                            std::span<Array<float>> attention = {});

@@ -25,6 +25,9 @@ class NodeFeatures {
                    : NodeFeatures(select_rows(dense_->view(), nodes));
   }
 
+  /// With some columns added at the end.
+  NodeFeatures beside(const Csr<float>& more) const;
+
   PlacedFeatures place(const Backend<float>& backend) const {
     if (sparse_) {
       const std::shared_ptr<const PlacedCsr> placed = backend.place(sparse_);

@@ -8,7 +8,9 @@
 namespace flashgat {
 
 template <>
-inline constexpr auto kNames<Score> = std::array{"gat", "gatv2", "constant"};
+inline constexpr auto kNames<Score> = std::array{"gat", "gatv2", "constant", "none"};
+template <>
+inline constexpr auto kNames<Norm> = std::array{"none", "layer", "batch"};
 template <>
 inline constexpr auto kNames<Activation> = std::array{"none", "relu", "elu"};
 template <>

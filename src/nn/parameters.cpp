@@ -32,6 +32,11 @@ void check_options(const LayerOptions& o) {
     require<UsageError>(rate >= 0 && rate <= 1, "layer: dropout must be from 0 to 1, got {}", rate);
   }
   require<UsageError>(std::isfinite(o.slope), "layer: the slope must be finite, got {}", o.slope);
+  require<UsageError>(o.score != Score::none ||
+                          (o.residual == Residual::none && !o.average_heads &&
+                           o.receiver_inputs == 0 && o.edge_inputs == 0 && !o.projection_bias),
+                      "layer: without attention there are no residual, mean over heads, receivers, "
+                      "edge features or second bias");
   require<UsageError>(o.score != Score::constant || o.edge_inputs == 0,
                       "layer: constant attention has no score for edge features to enter");
   require<UsageError>(o.residual != Residual::identity || o.receiver_width() == o.width ||
@@ -61,7 +66,7 @@ std::vector<ParameterShape> parameter_shapes(const LayerOptions& o) {
   add_if(o.projection_bias, {weight_bias, "weight_bias", 1, row});
   add_if(two_sided, {receiver_weight, "receiver_weight", o.receiver_inputs, row});
   add_if(two_sided && o.projection_bias, {receiver_bias, "receiver_bias", 1, row});
-  add_if(o.score != Score::constant, {sender_vector, "sender_vector", 1, row});
+  add_if(gat || o.score == Score::gatv2, {sender_vector, "sender_vector", 1, row});
   add_if(gat, {receiver_vector, "receiver_vector", 1, row});
   add_if(gat && o.score_bias, {score_bias, "score_bias", 2, o.heads});
   add_if(o.edge_inputs > 0, {edge_projection, "edge_projection", o.edge_inputs, row});
@@ -69,6 +74,9 @@ std::vector<ParameterShape> parameter_shapes(const LayerOptions& o) {
   add_if(linear, {residual_weight, "residual_weight", o.receiver_width(), added});
   add_if(linear && o.residual_bias, {residual_bias, "residual_bias", 1, added});
   add_if(o.bias, {bias, "bias", 1, added});
+  add_if(o.norm != Norm::none, {norm_scale, "norm_scale", 1, o.output_width()});
+  add_if(o.norm != Norm::none, {norm_shift, "norm_shift", 1, o.output_width()});
+  add_if(o.norm == Norm::batch, {norm_statistics, "norm_statistics", 2, o.output_width()});
   return shapes;
 }
 

@@ -9,6 +9,7 @@
 #include "ops/attention.h"
 #include "ops/dropout.h"
 #include "ops/memory.h"
+#include "ops/normalisation.h"
 #include "ops/scalars.h"
 
 namespace flashgat {
@@ -27,6 +28,7 @@ template <class T>
 struct LossGradient {
   MatrixView<T> logits;
   T scale = 1;
+  const T* class_weights = nullptr;  ///< Optional; they weigh the gradient of a softmax loss.
 };
 
 /// Where to write a loss's totals, in the back end's memory.
@@ -82,12 +84,25 @@ class Backend : public Memory {
                       const AttentionResults<T>& results) const = 0;
   virtual void attend_backward(const AttentionBackward<T>& pass) const = 0;
 
+  /// Fills [2, rows] or [2, columns] with the means and variances that `norm` works from.
+  virtual void moments(Norm norm, ConstView<T> in, MatrixView<T> out) const = 0;
+  virtual void normalise(const Normalisation<T>& step, MatrixView<T> out) const = 0;
+  /// The moments must be the input's own.
+  virtual void normalise_backward(const Normalisation<T>& step,
+                                  const NormalisationGradients<T>& gradients) const = 0;
+
   /// One class for each row; a negative class is missing.
   virtual void softmax_loss(ConstView<T> logits, std::span<const int32_t> classes,
                             const LossGradient<T>& gradient, LossOutput out) const = 0;
   /// One 0 or 1 for each logit; NaN is missing. Neither matrix may have gaps between rows.
   virtual void sigmoid_loss(ConstView<T> logits, ConstView<T> targets,
                             const LossGradient<T>& gradient, LossOutput out) const = 0;
+  /// The same for any numbers.
+  virtual void squared_loss(ConstView<T> values, ConstView<T> targets,
+                            const LossGradient<T>& gradient, LossOutput out) const = 0;
+  /// For two classes: adds the ordered pairs, from which ROC AUC follows, to the totals.
+  virtual void order_pairs(ConstView<T> logits, std::span<const int32_t> classes,
+                           LossTotals* totals) const = 0;
 
   virtual void adam(const AdamStep& step, const AdamState<T>& state) const = 0;
 };

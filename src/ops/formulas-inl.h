@@ -74,6 +74,11 @@ FLASHGAT_FORMULA SigmoidLoss<V> sigmoid_loss(V logit, V target) {
           select(logit > zero, one, decay) / (one + decay) - target};
 }
 
+template <class V>
+FLASHGAT_FORMULA V inverse_deviation(V variance) {
+  return constant(variance, 1) / square_root(variance + constant(variance, kNormEpsilon));
+}
+
 // One Adam step with L2 added to the gradient. Returns the new weight; updates the moments.
 template <class V>
 FLASHGAT_FORMULA V adam_update(const AdamStep& step, V weight, V gradient, V& mean, V& square) {

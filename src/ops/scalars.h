@@ -7,6 +7,8 @@ namespace flashgat {
 
 enum class Write { overwrite, accumulate };
 
+constexpr double kNormEpsilon = 1e-5;
+
 /// Sums over the labels that are present.
 struct LossTotals {
   double loss = 0;
@@ -14,6 +16,8 @@ struct LossTotals {
   int64_t hits = 0;  ///< Rows classified rightly, or true positives.
   int64_t false_positives = 0;
   int64_t false_negatives = 0;
+  double absolute_error = 0;
+  int64_t ordered_pairs = 0;  ///< Of a positive and a negative row: 2 if in order, 1 if tied.
 
   constexpr LossTotals& operator+=(const LossTotals& other) {
     loss += other.loss;
@@ -21,6 +25,8 @@ struct LossTotals {
     hits += other.hits;
     false_positives += other.false_positives;
     false_negatives += other.false_negatives;
+    absolute_error += other.absolute_error;
+    ordered_pairs += other.ordered_pairs;
     return *this;
   }
 };

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "device/device.h"
+#include "graph/distinct_edges.h"
 
 namespace flashgat {
 namespace {
@@ -49,8 +50,10 @@ NodeFeatures encode_features(const ModelSpec& spec, const Stored& stored, int64_
   const LayerOptions& first = spec.layers.front();
   const int64_t rows = checked_rows(stored);
   const int64_t width = stored.cols;
-  require(width == first.inputs, "the model takes {} features for each node, but the data has {}",
-          first.inputs, width);
+  const int64_t wanted =
+      first.inputs - added_columns(spec.encoding, spec.task, spec.layers.back().output_width());
+  require(width == wanted, "the model takes {} features for each node, but the data has {}", wanted,
+          width);
   require(rows == nodes, "the graph has {} nodes, but the features have {} rows", nodes, rows);
   if constexpr (std::is_same_v<Stored, ConstView<float>>) {  // so that zeros are read only once
     if (const auto sparse = cpu_backend<float>().compress(stored, kDensestSparse)) {
@@ -71,24 +74,120 @@ NodeFeatures encode_features(const ModelSpec& spec, const Stored& stored, int64_
   return NodeFeatures(std::move(dense));
 }
 
+// Each encoded edge gets the mean of the given edges that it stands for, or else `fill`.
+Matrix<float> encode_edge_values(const Encoding& encoding, const Graph& given, const Graph& encoded,
+                                 ConstView<float> values, float fill) {
+  require(encoding.neighbours == Neighbours::within_hops && encoding.hops <= 1,
+          "a model with edge weights or features attends to direct neighbours only; set hops to 1");
+  require(values.rows == given.edge_count(), "the graph has {} edges, but there are values for {}",
+          given.edge_count(), values.rows);
+  const Adjacency& sorted = encoded.block()->by_receiver();  // an edge's id is its place there
+  Matrix<double> sums(sorted.entries(), values.cols);
+  std::vector<int32_t> counts(sorted.entries());
+  const auto add = [&](NodeId sender, NodeId receiver, const float* row) {
+    const std::span<const NodeId> senders = row_indices(sorted, receiver);
+    const auto found = std::ranges::lower_bound(senders, sender);
+    if (found == senders.end() || *found != sender) return;
+    const EdgeId edge = sorted.offsets[receiver] + (found - senders.begin());
+    ++counts[edge];
+    for (int64_t c = 0; c < values.cols; ++c) sums(edge, c) += row[c];
+  };
+  for (EdgeId edge = 0; edge < values.rows; ++edge) {
+    add(given.senders()[edge], given.receivers()[edge], values.row(edge));
+    if (!encoding.directed) add(given.receivers()[edge], given.senders()[edge], values.row(edge));
+  }
+  Matrix<float> means(sums.rows(), sums.cols(), fill);
+  for (int64_t at = 0; at < means.view().size(); ++at) {
+    const int32_t count = counts[at / values.cols];
+    if (count > 0) means.values()[at] = static_cast<float>(sums.values()[at] / count);
+    require(std::isfinite(means.values()[at]), "an edge has a value that is NaN or infinite");
+  }
+  return means;
+}
+
+EdgeValues edge_values_for(const ModelSpec& spec, const RawGraph& raw, const Graph& edges) {
+  EdgeValues values;
+  if (spec.encoding.edge_weights) {
+    require(raw.edge_weights.cols == 1, "the model needs a weight for each edge");
+    values.weights = encode_edge_values(spec.encoding, raw.graph, edges, raw.edge_weights, 1);
+  }
+  if (const int wanted =
+          std::ranges::max(spec.layers, {}, &LayerOptions::edge_inputs).edge_inputs) {
+    require(raw.edge_features.cols == wanted,
+            "the model takes {} features for each edge, but the data has {}", wanted,
+            raw.edge_features.cols);
+    values.features = encode_edge_values(spec.encoding, raw.graph, edges, raw.edge_features, 0);
+  }
+  return values;
+}
+
+int64_t label_width(Task task, int64_t logits) { return logits + (task == Task::classes ? 0 : 1); }
+
+}  // namespace
+
 Graph encode_edges(const Encoding& encoding, const Graph& given) {
+  if (encoding.neighbours == Neighbours::within_hops && encoding.hops == 1) {
+    return neighbours_and_self(given, !encoding.directed);
+  }
   Graph graph = encoding.directed ? given : symmetrise(given);
   if (encoding.neighbours == Neighbours::within_hops) return k_hop(graph, encoding.hops);
   if (encoding.neighbours == Neighbours::given_and_self) return with_self_loops(graph);
   return graph;
 }
 
-}  // namespace
+double log_degree(const Graph& encoded, NodeId node) {
+  return std::log(std::max<int64_t>(1, encoded.block()->by_receiver().row_size(node)));
+}
 
-NetworkData encode(const ModelSpec& spec, const Graph& graph, const Features& features,
-                   Device device) {
+int64_t added_columns(const Encoding& encoding, Task task, int64_t logits) {
+  return (encoding.log_degree ? 1 : 0) + (encoding.label_input ? label_width(task, logits) : 0);
+}
+
+NetworkData encode(const ModelSpec& spec, const RawGraph& raw, const Graph& edges, Device device,
+                   const Csr<float>* shown) {
   auto backend = open_backend(device);
-  NodeFeatures encoded = std::visit(
-      [&](const auto& stored) {
-        return encode_features(spec, stored_view(stored), graph.node_count());
-      },
-      features);
-  return {std::move(backend), encode_edges(spec.encoding, graph), std::move(encoded)};
+  const int64_t nodes = raw.graph.node_count();
+  NodeFeatures features = std::visit(
+      [&](const auto& stored) { return encode_features(spec, stored_view(stored), nodes); },
+      raw.features);
+  if (const std::optional<Scaling>& scaling = spec.encoding.log_degree) {
+    features = features.beside(group_by_row<float>(nodes, 1, [&](const auto& emit) {
+      for (NodeId node = 0; node < nodes; ++node) {
+        emit(node, 0, static_cast<float>(scaling->standardise(log_degree(edges, node))));
+      }
+    }));
+  }
+  if (shown != nullptr) features = features.beside(*shown);
+  return {std::move(backend), edges, std::move(features), edge_values_for(spec, raw, edges)};
+}
+
+Csr<float> label_columns(const ModelSpec& spec, const Labels& labels, int64_t nodes,
+                         std::span<const NodeId> shown) {
+  const int64_t logits = spec.layers.back().output_width();
+  const auto* classes = std::get_if<std::vector<int32_t>>(&labels);
+  const auto* rows = std::get_if<Matrix<float>>(&labels);
+  const bool fits = spec.task == Task::classes
+                        ? classes != nullptr && std::ssize(*classes) == nodes
+                        : rows != nullptr && rows->rows() == nodes && rows->cols() == logits;
+  require(fits || shown.empty(), "the labels do not have the form that the model takes as input");
+  return group_by_row<float>(nodes, label_width(spec.task, logits), [&](const auto& emit) {
+    for (const NodeId node : shown) {
+      if (classes != nullptr) {
+        if ((*classes)[node] >= 0 && (*classes)[node] < logits) emit(node, (*classes)[node], 1.0F);
+        continue;
+      }
+      bool any = false;
+      for (int64_t c = 0; c < logits; ++c) {
+        const double label = (*rows)(node, c);
+        if (std::isnan(label)) continue;
+        any = true;
+        emit(node, c,
+             static_cast<float>(spec.targets.empty() ? 2 * label - 1
+                                                     : spec.targets[c].standardise(label)));
+      }
+      if (any) emit(node, logits, 1.0F);
+    }
+  });
 }
 
 }  // namespace flashgat

@@ -2,22 +2,19 @@
 
 #include "core/check.h"
 #include "nn/dialects.h"
+#include "nn/network.h"
 
 namespace flashgat {
 namespace {
 
 void check_stack(const std::vector<LayerOptions>& layers) {
-  require<UsageError>(!layers.empty(), "a model needs at least one layer");
+  require<UsageError>(hops_of(layers) > 0, "a model needs at least one layer with attention");
   for (size_t i = 0; i < layers.size(); ++i) {
     const LayerOptions& layer = layers[i];
     const int arriving = i == 0 ? layer.inputs : layers[i - 1].output_width();
     require<UsageError>(layer.inputs == arriving && layer.receiver_width() == arriving,
                         "layer {} of the model must take {} inputs on both sides, got {} and {}", i,
                         arriving, layer.inputs, layer.receiver_width());
-    require<UsageError>(layer.edge_inputs == 0,
-                        "layer {} of the model takes edge features, which "
-                        "only a Layer on its own can",
-                        i);
   }
 }
 
@@ -32,6 +29,11 @@ Model::Model(ModelSpec spec, uint64_t seed) : spec_(std::move(spec)), weights_(s
   }
   require<UsageError>(std::ssize(names) == logits, "the model has {} logits but {} class names",
                       logits, names.size());
+  if (spec_.task == Task::regression && spec_.targets.empty()) spec_.targets.resize(logits);
+  require<UsageError>(std::ssize(spec_.targets) == (spec_.task == Task::regression ? logits : 0),
+                      "a regression needs a scaling for each logit, and other tasks none");
+  require<UsageError>(spec_.metric == Metric::usual || (spec_.task == Task::classes && logits == 2),
+                      "ROC AUC needs two classes");
   for (size_t layer = 0; layer < spec_.layers.size(); ++layer) {
     initialise(spec_.layers[layer], RandomKey(seed).derive(layer), weights_[layer]);
   }

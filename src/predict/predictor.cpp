@@ -1,11 +1,27 @@
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "flashgat/model.h"
 #include "nn/network.h"
 #include "predict/encode.h"
 
 namespace flashgat {
+
+namespace {
+
+NetworkData encode_showing(const ModelSpec& spec, const RawGraph& raw, const Labels& labels,
+                           Device device) {
+  const Graph edges = encode_edges(spec.encoding, raw.graph);
+  if (!spec.encoding.label_input) return encode(spec, raw, edges, device);
+  const bool none = labels == Labels() || labels == Labels(Matrix<float>());
+  std::vector<NodeId> shown(none ? 0 : edges.node_count());
+  std::iota(shown.begin(), shown.end(), 0);
+  const Csr<float> columns = label_columns(spec, labels, edges.node_count(), shown);
+  return encode(spec, raw, edges, device, &columns);
+}
+
+}  // namespace
 
 struct Predictor::Prepared {
   Model model;
@@ -18,10 +34,20 @@ struct Predictor::Prepared {
     const std::span<const LayerOptions> layers = std::span(model.spec().layers).first(depth);
     if (nodes && nodes->empty()) return {0, layers.back().output_width()};
     const auto turn = data.backend().hold();
-    const NetworkInput input = nodes ? data.around(depth, *nodes) : data.whole(depth);
+    const size_t hops = hops_of(layers);
+    const NetworkInput input =
+        nodes && hops > 0
+            ? data.around(hops, *nodes)
+            : data.whole(std::max<size_t>(hops, 1), nodes.value_or(std::span<const NodeId>()));
     NetworkPass pass(data.backend(), layers);
     Matrix<float> rows = data.backend().fetch(pass.forward(placed_weights(), input));
-    if (nodes) return select_rows(rows, input.target_rows);
+    if (nodes) rows = select_rows(rows, input.target_rows);
+    const std::vector<Scaling>& targets = model.spec().targets;
+    for (size_t at = 0; depth == this->depth() && !targets.empty() && at < rows.values().size();
+         ++at) {
+      const Scaling& scaling = targets[at % targets.size()];
+      rows.values()[at] = static_cast<float>(rows.values()[at] * scaling.deviation + scaling.mean);
+    }
     return rows;
   }
   size_t depth() const { return model.spec().layers.size(); }
@@ -30,7 +56,11 @@ struct Predictor::Prepared {
 
 Predictor::Predictor(const Model& model, const Graph& graph, const Features& features,
                      Device device)
-    : prepared_(new Prepared{model, encode(model.spec(), graph, features, device)}) {}
+    : prepared_(new Prepared{model, encode_showing(model.spec(), {graph, features}, {}, device)}) {}
+
+Predictor::Predictor(const Model& model, const Dataset& dataset, Device device)
+    : prepared_(new Prepared{
+          model, encode_showing(model.spec(), RawGraph::of(dataset), dataset.labels, device)}) {}
 
 Matrix<float> Predictor::logits() const { return prepared_->run(prepared_->depth(), {}); }
 Matrix<float> Predictor::logits(std::span<const NodeId> nodes) const {
@@ -48,17 +78,19 @@ std::vector<Matrix<float>> Predictor::attention() const {
   const Prepared& p = *prepared_;
   const Backend<float>& backend = p.data.backend();
   const auto turn = backend.hold();
-  std::vector<Array<float>> placed(p.depth());
+  const size_t hops = hops_of(p.model.spec().layers);
+  std::vector<Array<float>> placed(hops);
   NetworkPass(backend, p.model.spec().layers)
-      .forward(p.placed_weights(), p.data.whole(p.depth()), {}, placed);
-  std::vector<Matrix<float>> attention(p.depth());
-  for (size_t layer = 0; layer < p.depth(); ++layer) {
+      .forward(p.placed_weights(), p.data.whole(hops), {}, placed);
+  std::vector<Matrix<float>> attention(hops);
+  for (size_t layer = 0; layer < hops; ++layer) {
     attention[layer] = backend.fetch<float>(std::exchange(placed[layer], {}));
   }
   return attention;
 }
 
 Matrix<float> probabilities(Task task, Matrix<float> logits) {
+  if (task == Task::regression) return logits;
   for (int64_t r = 0; r < logits.rows() && logits.cols() > 0; ++r) {
     const std::span<float> row(logits.row(r), logits.cols());
     if (task == Task::multi_label) {

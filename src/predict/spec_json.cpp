@@ -2,12 +2,13 @@
 
 #include <nlohmann/json.hpp>
 
+#include "data/json_forms.h"
 #include "nn/option_names.h"
 
 namespace flashgat {
 
 template <>
-inline constexpr auto kNames<Task> = std::array{"classes", "multi_label"};
+inline constexpr auto kNames<Metric> = std::array{"usual", "roc_auc"};
 template <>
 inline constexpr auto kNames<Neighbours> = std::array{"within_hops", "given_and_self", "given"};
 
@@ -39,6 +40,7 @@ void for_each_field(LayerOptions& o, const Visit& visit) {
   visit("activation", o.activation);
   visit("allow_zero_in_degree", o.allow_zero_in_degree);
   visit("initialisation", o.initialisation);
+  visit("norm", o.norm);
 }
 
 template <class Visit>
@@ -47,6 +49,9 @@ void for_each_field(Encoding& encoding, const Visit& visit) {
   visit("neighbours", encoding.neighbours);
   visit("hops", encoding.hops);
   visit("normalise_features", encoding.normalise_features);
+  visit("edge_weights", encoding.edge_weights);
+  visit("log_degree", encoding.log_degree);
+  visit("label_input", encoding.label_input);
 }
 
 template <class Fields>
@@ -55,6 +60,8 @@ Json write_fields(Fields fields) {
   for_each_field(fields, [&]<class Value>(const char* name, Value value) {
     if constexpr (std::is_enum_v<Value>) {
       json[name] = name_of(value);
+    } else if constexpr (std::is_same_v<Value, std::optional<Scaling>>) {
+      json[name] = value ? Json(*value) : Json();
     } else {
       json[name] = value;
     }
@@ -68,11 +75,21 @@ Fields read_fields(const Json& json) {
   for_each_field(fields, [&]<class Value>(const char* name, Value& value) {
     if constexpr (std::is_enum_v<Value>) {
       value = from_name<Value>(json.at(name).get<std::string>(), name);
+    } else if constexpr (std::is_same_v<Value, std::optional<Scaling>>) {
+      if (!json.at(name).is_null()) json.at(name).get_to(value.emplace());
     } else {
       json.at(name).get_to(value);
     }
   });
   return fields;
+}
+
+// Version 1 had no norms, tables or regression.
+void upgrade_from_version_1(Json& model) {
+  for (Json& layer : model.at("architecture")) layer["norm"] = "none";
+  model.at("encoding")
+      .update({{"edge_weights", false}, {"log_degree", nullptr}, {"label_input", false}});
+  model.update({{"metric", "usual"}, {"targets", Json::array()}, {"tables", nullptr}});
 }
 
 }  // namespace
@@ -83,13 +100,20 @@ Json spec_to_json(const ModelSpec& spec) {
   return {{"architecture", layers},
           {"encoding", write_fields(spec.encoding)},
           {"task", name_of(spec.task)},
-          {"classes", spec.class_names}};
+          {"classes", spec.class_names},
+          {"metric", name_of(spec.metric)},
+          {"targets", spec.targets},
+          {"tables", spec.schema.empty() ? Json() : Json::parse(spec.schema)}};
 }
 
-ModelSpec spec_from_json(const Json& json) {
+ModelSpec spec_from_json(Json json, int version) {
+  if (version == 1) upgrade_from_version_1(json);
   ModelSpec spec = {.encoding = read_fields<Encoding>(json.at("encoding")),
                     .task = from_name<Task>(json.at("task").get<std::string>(), "task"),
-                    .class_names = json.at("classes")};
+                    .class_names = json.at("classes"),
+                    .metric = from_name<Metric>(json.at("metric").get<std::string>(), "metric"),
+                    .targets = json.at("targets"),
+                    .schema = json.at("tables").is_null() ? "" : json.at("tables").dump()};
   for (const Json& layer : json.at("architecture")) {
     spec.layers.push_back(read_fields<LayerOptions>(layer));
   }

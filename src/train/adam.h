@@ -11,11 +11,13 @@ class Adam {
  public:
   Adam(const Backend<float>& backend, int64_t size, double learning_rate, double l2)
       : backend_(backend), learning_rate_(learning_rate), l2_(l2) {
-    backend.zero(means_.resize(backend, 1, size));
-    backend.zero(squares_.resize(backend, 1, size));
+    backend.zero(moments_.resize(backend, 2, size));
   }
 
   int64_t steps() const { return steps_; }
+  /// [2, size]: the means and the squares, in the back end's memory.
+  MatrixView<float> moments() { return moments_.view(); }
+  void resume(int64_t steps) { steps_ = steps; }
 
   void step(float* weights, const float* gradients) {
     ++steps_;
@@ -23,7 +25,7 @@ class Adam {
     const double root_bias = std::sqrt(1 - std::pow(kBeta2, steps_));
     backend_.adam(
         {kBeta1, kBeta2, l2_, learning_rate_ * root_bias / mean_bias, kEpsilon * root_bias},
-        {means_.view().cols, weights, gradients, means_.row(0), squares_.row(0)});
+        {moments().cols, weights, gradients, moments_.row(0), moments_.row(1)});
   }
 
  private:
@@ -35,8 +37,7 @@ class Adam {
   double learning_rate_;
   double l2_;
   int64_t steps_ = 0;
-  Array<float> means_;
-  Array<float> squares_;
+  Array<float> moments_;
 };
 
 }  // namespace flashgat

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <algorithm>
-#include <limits>
+#include <cmath>
 
 #include "flashgat/train.h"
 
@@ -10,13 +9,14 @@ namespace flashgat {
 /// The rules of Stop, other than `never`.
 class EarlyStopping {
  public:
-  EarlyStopping(Stop rule, int patience) : rule_(rule), patience_(patience) {}
+  EarlyStopping(Stop rule, int patience, Task task = Task::classes)
+      : rule_(rule), patience_(patience), task_(task) {}
 
   /// Takes an epoch's validation figures, and returns whether its weights are the ones to keep.
   bool keeps(const Evaluation& now) {
-    const bool by_score = now.score >= best_.score;
+    const bool by_score = !is_better(task_, best_.score, now.score);
     const bool by_loss = now.loss <= best_.loss;
-    best_ = {std::min(best_.loss, now.loss), std::max(best_.score, now.score)};
+    best_ = {by_loss ? now.loss : best_.loss, by_score ? now.score : best_.score};
     const bool keep = (by_score || rule_ == Stop::loss) && (by_loss || rule_ == Stop::accuracy);
     waited_ = keep || (rule_ == Stop::both && (by_score || by_loss)) ? 0 : waited_ + 1;
     return keep;
@@ -28,7 +28,8 @@ class EarlyStopping {
   Stop rule_;
   int patience_;
   int waited_ = 0;
-  Evaluation best_ = {.loss = std::numeric_limits<double>::infinity(), .score = 0};
+  Task task_;
+  Evaluation best_ = {INFINITY, task_ == Task::regression ? INFINITY : 0};
 };
 
 }  // namespace flashgat

@@ -21,12 +21,14 @@ double seconds_of(const Work& work) {
 int64_t cycles(const NetworkInput& input, const ModelSpec& spec) {
   const NodeRows<float> features = input.features.rows;
   int64_t total = 0;
-  for (size_t i = 0; i < spec.layers.size(); ++i) {
-    const PlacedBlock& block = *input.blocks[i];
+  for (size_t i = 0, hop = 0; i < spec.layers.size(); ++i) {
+    const PlacedBlock& block = *input.blocks[std::min(hop, input.blocks.size() - 1)];
+    const int64_t edges = spec.layers[i].score == Score::none ? 0 : block.edge_count();
+    hop += edges > 0 ? 1 : 0;
     const int64_t products = i == 0 && features.sparse != nullptr
                                  ? features.sparse->entries()
                                  : block.sender_count() * spec.layers[i].inputs / 4;
-    total += (products + 4 * block.edge_count()) * spec.layers[i].projected_width() / 8;
+    total += (products + 4 * edges) * spec.layers[i].projected_width() / 8;
   }
   return total;
 }
@@ -37,8 +39,8 @@ bool worth_overlapping(const TrainingData& prepared, int64_t weights) {
   constexpr int64_t kMostCycles = 50'000'000;
   constexpr int64_t kCyclesLostBySharing = 2'000'000;
   if (!prepared.train || !prepared.validation) return false;
-  const int64_t training = 3 * cycles(prepared.train->input(), prepared.spec);
-  const int64_t epoch = training + cycles(prepared.validation->input(), prepared.spec);
+  const int64_t training = 3 * cycles(prepared.train->input, prepared.spec);
+  const int64_t epoch = training + cycles(prepared.validation->input, prepared.spec);
   if (weights > kMostWeights || epoch > kMostCycles) return false;
   return !prepared.data.backend().is_host() ||
          (threads() > 1 && training <= epoch / threads() + kCyclesLostBySharing);
@@ -46,8 +48,8 @@ bool worth_overlapping(const TrainingData& prepared, int64_t weights) {
 
 }  // namespace
 
-Epochs::Epochs(const TrainingData& prepared, Learner& learner)
-    : prepared_(prepared), backend_(prepared.data.backend()), learner_(learner) {
+Epochs::Epochs(const TrainingData& prepared, Learner& learner, int done)
+    : prepared_(prepared), backend_(prepared.data.backend()), learner_(learner), trained_(done) {
   const bool overlaps = worth_overlapping(prepared, learner.weights().size());
   totals_.resize(backend_, 2, overlaps ? kRound : 1);
   const int validators = backend_.is_host() ? std::min(threads(), kRound + 1) : 1;
@@ -60,7 +62,10 @@ Epochs::Finished Epochs::next() {
   if (validators_.empty()) return next_alone();
   if (handed_out_ == ready_.epochs.size()) {
     const double seconds = seconds_of([&] {
-      if (trained_ == 0) advance_round();
+      if (settled()) {
+        settling_ = false;
+        advance_round();
+      }
       advance_round();
     });
     for (Epoch& done : ready_.epochs)
@@ -83,8 +88,8 @@ Epochs::Finished Epochs::next_alone() {
     });
     backend_.download(totals_.row(0), totals.data(), (validation ? 2 : 1) * sizeof(LossTotals));
   });
-  epoch.train_loss = evaluation_of(prepared_.spec.task, totals[0]).loss;
-  if (validation) epoch.validation = evaluation_of(prepared_.spec.task, totals[1]);
+  epoch.train_loss = mean_loss(totals[0]);
+  if (validation) epoch.validation = validation->targets.evaluation(totals[1]);
   return {epoch, learner_.weights()};
 }
 
@@ -102,16 +107,16 @@ void Epochs::advance_round() {
   prepared_.second_backend->download(totals_.row(1), totals.data(),
                                      ready_.epochs.size() * sizeof(LossTotals));
   for (size_t i = 0; i < ready_.epochs.size(); ++i) {
-    ready_.epochs[i].validation = evaluation_of(prepared_.spec.task, totals[i]);
+    ready_.epochs[i].validation = prepared_.validation->targets.evaluation(totals[i]);
   }
   backend_.download(totals_.row(0), totals.data(), ahead_.epochs.size() * sizeof(LossTotals));
   for (size_t i = 0; i < ahead_.epochs.size(); ++i) {
-    ahead_.epochs[i].train_loss = evaluation_of(prepared_.spec.task, totals[i]).loss;
+    ahead_.epochs[i].train_loss = mean_loss(totals[i]);
   }
 }
 
 void Epochs::train_ahead() {
-  const int count = std::min(kRound, prepared_.recipe.epochs - trained_);
+  const int count = settling_ ? 0 : std::min(kRound, prepared_.recipe.epochs - trained_);
   ahead_.epochs.resize(count);
   ahead_.weights.resize(count);
   for (int i = 0; i < count; ++i) {

@@ -12,14 +12,19 @@ namespace flashgat {
 /// before. The results are those of one epoch after another.
 class Epochs {
  public:
-  Epochs(const TrainingData& prepared, Learner& learner);
+  Epochs(const TrainingData& prepared, Learner& learner, int done);
 
   struct Finished {
     Epoch epoch;
     ConstView<float> weights;  ///< In the back end's memory. Valid until the next call.
   };
-  /// May be called recipe.epochs times.
+  /// May be called until recipe.epochs are done.
   Finished next();
+
+  /// Asks that nothing be trained ahead until the epochs are next settled.
+  void settle() { settling_ = !settled(); }
+  /// Whether the learner stands at the last epoch that was handed out.
+  bool settled() const { return ahead_.epochs.empty() && handed_out_ == ready_.epochs.size(); }
 
  private:
   struct Round {
@@ -39,7 +44,8 @@ class Epochs {
   const TrainingData& prepared_;
   const Backend<float>& backend_;
   Learner& learner_;
-  int trained_ = 0;
+  int trained_;
+  bool settling_ = false;
   Array<LossTotals> totals_;  // [training, validation] × the epochs of a round
 
   std::vector<Validator> validators_;  // one for each thread; none if epochs do not overlap

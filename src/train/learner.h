@@ -1,25 +1,9 @@
 #pragma once
 
 #include "train/adam.h"
-#include "train/examples.h"
+#include "train/training_data.h"
 
 namespace flashgat {
-
-/// A data set prepared for one recipe.
-struct TrainingData {
-  Recipe recipe;
-  ModelSpec spec;
-  NetworkData data;
-  /// Validates one epoch while the data's own back end trains the next.
-  std::shared_ptr<const Backend<float>> second_backend;
-  std::optional<Examples> validation;
-  std::optional<Examples> test;
-
-  // Either one step an epoch, or steps that are cut from a few graphs each.
-  std::optional<Examples> train;
-  std::vector<std::vector<NodeId>> train_graphs;
-  Labels labels;
-};
 
 /// The weights and the optimiser of one seed.
 class Learner {
@@ -29,16 +13,19 @@ class Learner {
   /// Its weights are the initial ones, and give the layout of all others.
   const Model& initial_model() const { return model_; }
   /// [1, all weights], in the back end's memory.
-  ConstView<float> weights() const { return weights_; }
   PlacedWeights<const float> laid_out(ConstView<float> weights) const {
     return {model_.weights(), weights.data};
   }
+  MatrixView<float> weights() { return weights_.view(); }
+  Adam& optimiser() { return adam_; }
   NetworkPass& pass() { return pass_; }
 
   /// Takes one epoch's steps, and totals their loss in the back end's memory.
   void train(int epoch, LossTotals* totals);
 
  private:
+  void train_by_graphs(int epoch, LossOutput out);
+  void train_on_hidden_labels(int epoch, LossOutput out);
   void step(const Examples& examples, LossOutput out);
 
   const Backend<float>& backend_;
@@ -50,6 +37,7 @@ class Learner {
   Adam adam_;
   NetworkPass pass_;
   Array<float> grad_logits_;
+  Array<float> blending_;  // Adam's moments for the running statistics, which ignore them
 };
 
 }  // namespace flashgat

@@ -36,8 +36,47 @@ Recipe paper_recipe(std::string_view dataset) {
   return recipe;
 }
 
+// For data that nobody has tuned a model to.
+Recipe general_recipe() {
+  return {.dialect = Dialect::pyg,
+          .heads = {4},
+          .widths = {16},
+          .activation = Activation::relu,
+          .residual = Skips::all,
+          .dropout = 0.3,
+          .attention_dropout = 0,
+          .normalise_features = false,
+          .learning_rate = 0.01,
+          .l2 = 0,
+          .epochs = 2000,
+          .stop = Stop::accuracy,
+          .input_width = 64,
+          .linear_output = true,
+          .norm = Norm::layer,
+          .input_dropout = 0,
+          .log_degree = true,
+          .label_input = LabelInput::without_features,
+          .auc = true};
+}
+
+// Luo et al., "Classic GNNs are Strong Baselines", NeurIPS 2024.
+Recipe deep_recipe() {
+  Recipe recipe = general_recipe();
+  recipe.layers = 15;
+  recipe.heads = {1};
+  recipe.widths = {64};
+  recipe.dropout = 0.2;
+  recipe.patience = recipe.epochs;
+  recipe.input_width = 0;
+  recipe.norm = Norm::batch;
+  recipe.bias = recipe.log_degree = false;
+  return recipe;
+}
+
 std::optional<Recipe> built_in(std::string_view name, std::string_view dataset) {
-  if (name.empty()) name = dataset == "ppi" ? "paper" : "dgl";
+  if (name.empty()) name = dataset == "ppi" ? "paper" : dataset == "tables" ? "general" : "dgl";
+  if (lower_case(name) == "general") return general_recipe();
+  if (lower_case(name) == "deep") return deep_recipe();
   if (lower_case(name) == "paper") return paper_recipe(dataset);
   if (lower_case(name) == "dgl") return Recipe();
   return {};
@@ -77,7 +116,8 @@ Recipe parse_recipe(std::string_view text, std::string_view dataset) {
       const std::string value = setting_text(entry.second);
       if (name == "base") {
         base = built_in(value, dataset);
-        require(base && !value.empty(), "base must be dgl or paper, got {}", excerpt(value));
+        require(base && !value.empty(), "base must be dgl, paper, general or deep, got {}",
+                excerpt(value));
       } else {
         with_settings({}, {{name, value}});  // alone first, so that an error has its line
         require(settings.emplace(name, value).second, "{} is set twice", name);
@@ -92,10 +132,11 @@ Recipe parse_recipe(std::string_view text, std::string_view dataset) {
 Recipe load_recipe(std::string_view name_or_path, std::string_view dataset) {
   if (const std::optional<Recipe> recipe = built_in(name_or_path, dataset)) return *recipe;
   std::error_code ignored;
-  require<UsageError>(name_or_path.find_first_of("./") != std::string_view::npos ||
-                          std::filesystem::exists(name_or_path, ignored),
-                      "unknown recipe {}; give dgl, paper or the path of a TOML file",
-                      excerpt(name_or_path));
+  require<UsageError>(
+      name_or_path.find_first_of("./") != std::string_view::npos ||
+          std::filesystem::exists(name_or_path, ignored),
+      "unknown recipe {}; give general, deep, dgl, paper or the path of a TOML file",
+      excerpt(name_or_path));
   return parse_file(name_or_path,
                     [&](std::string_view text) { return parse_recipe(text, dataset); });
 }

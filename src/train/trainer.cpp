@@ -1,105 +1,108 @@
+#include <chrono>
 #include <cmath>
-#include <map>
 
-#include "device/device.h"
-#include "predict/encode.h"
+#include "train/checkpoint.h"
 #include "train/early_stopping.h"
 #include "train/epochs.h"
-#include "train/recipe_options.h"
 
 namespace flashgat {
 namespace {
 
-// The training nodes of each graph.
-std::vector<std::vector<NodeId>> by_graph(const Dataset& dataset) {
-  std::map<int32_t, std::vector<NodeId>> groups;
-  for (const NodeId node : dataset.train) groups[dataset.graph_of_node[node]].push_back(node);
-  std::vector<std::vector<NodeId>> graphs;
-  graphs.reserve(groups.size());
-  for (auto& [id, nodes] : groups) graphs.push_back(std::move(nodes));
-  return graphs;
-}
+using Clock = std::chrono::steady_clock;
+
+class Run {
+ public:
+  Run(const TrainingData& prepared, const RunOptions& options)
+      : prepared_(prepared),
+        options_(options),
+        backend_(prepared.data.backend()),
+        learner_(prepared, options.seed),
+        stopping_(prepared.recipe.stop, prepared.recipe.patience, prepared.spec.task),
+        trained_{learner_.initial_model()} {
+    kept_.resize(backend_, 1, learner_.weights().cols);
+    keep(learner_.weights());
+    if (!options.resume) return;
+    load_checkpoint(options.checkpoint, state());
+    for (const Epoch& epoch : trained_.history) judge(epoch);
+  }
+
+  Trained finish() && {
+    Epochs epochs(prepared_, learner_, static_cast<int>(trained_.history.size()));
+    for (bool stopped = false; !stopped && !done();) {
+      const auto [epoch, weights] = epochs.next();
+      require(std::isfinite(epoch.train_loss + epoch.validation.value_or(Evaluation()).loss),
+              "the loss stopped being finite in epoch {}; lower the learning rate or scale the "
+              "features",
+              epoch.index);
+      trained_.history.push_back(epoch);
+      if (judge(epoch) && stops_early()) keep(weights);
+      if (options_.on_epoch) options_.on_epoch(epoch);
+      stopped = pause_if_due(epochs);
+    }
+    if (!stops_early()) keep(learner_.weights());
+
+    trained_.validation = score(prepared_.validation, learner_.laid_out(kept_), learner_.pass());
+    trained_.test = score(prepared_.test, learner_.laid_out(kept_), learner_.pass());
+    const std::span<float> values = trained_.model.weights().values();
+    backend_.download(kept_.row(0), values.data(), values.size_bytes());
+    return std::move(trained_);
+  }
+
+ private:
+  bool stops_early() const { return prepared_.recipe.stop != Stop::never; }
+  bool done() const {
+    return std::ssize(trained_.history) >= prepared_.recipe.epochs || stopping_.out_of_patience();
+  }
+  RunState state() { return {prepared_, options_.seed, learner_, trained_.history, kept_.view()}; }
+  void keep(ConstView<float> weights) { backend_.copy(weights, kept_.view(), Write::overwrite); }
+
+  // Returns whether the epoch is the one to keep so far.
+  bool judge(const Epoch& epoch) {
+    const bool keeps = !stops_early() || stopping_.keeps(*epoch.validation);
+    if (keeps) trained_.kept_epoch = epoch.index;
+    return keeps;
+  }
+
+  // Writes a checkpoint, or ends the run, once the learner is no longer ahead of the history.
+  bool pause_if_due(Epochs& epochs) {
+    interrupt_ = interrupt_ || (options_.interrupted && options_.interrupted());
+    const bool saves = !options_.checkpoint.empty();
+    const double waited = std::chrono::duration<double>(Clock::now() - saved_).count();
+    if (done() || !(interrupt_ || (saves && waited >= options_.checkpoint_seconds))) return false;
+    epochs.settle();
+    if (!epochs.settled()) return false;
+    if (saves) save_checkpoint(options_.checkpoint, state());
+    saved_ = Clock::now();
+    return trained_.interrupted = interrupt_;
+  }
+
+  const TrainingData& prepared_;
+  const RunOptions& options_;
+  const Backend<float>& backend_;
+  Learner learner_;
+  EarlyStopping stopping_;
+  Trained trained_;
+  Array<float> kept_;
+  Clock::time_point saved_ = Clock::now();
+  bool interrupt_ = false;
+};
 
 }  // namespace
 
-struct Trainer::Prepared : TrainingData {};
+struct Trainer::Prepared : TrainingData {
+  using TrainingData::TrainingData;
+};
 
-Trainer::Trainer(const Dataset& dataset, const Recipe& recipe, Device device) {
-  dataset.check();
-  const ModelSpec spec = {
-      recipe_layers(recipe, dataset.feature_count(), dataset.class_count()),
-      {recipe.directed, Neighbours::within_hops, recipe.hops, recipe.normalise_features},
-      task_of(dataset.labels),
-      dataset.class_names};
-  const std::shared_ptr<Prepared> p(new Prepared{
-      {recipe, spec, encode(spec, dataset.graph, dataset.features, device), open_backend(device)}});
-  const auto examples = [&](std::span<const NodeId> nodes) {
-    return Examples::of(p->data, spec.layers.size(), dataset.labels, nodes);
-  };
-  p->train = examples(dataset.train);
-  p->validation = examples(dataset.validation);
-  p->test = examples(dataset.test);
-  require(p->train.has_value(), "no training node has a label");
-  require(p->validation || recipe.stop == Stop::never,
-          "early stopping needs validation nodes with labels; give some, or set stop to never");
-  if (recipe.graphs_per_step > 0 && !dataset.graph_of_node.empty()) {
-    p->train.reset();
-    p->train_graphs = by_graph(dataset);
-    p->labels = dataset.labels;
-  }
-  prepared_ = p;
-}
+Trainer::Trainer(const Dataset& dataset, const Recipe& recipe, Device device)
+    : prepared_(std::make_shared<Prepared>(dataset, recipe, device)) {}
 
 Trained Trainer::run(uint64_t seed, const EpochCallback& on_epoch) const {
-  const Recipe& recipe = prepared_->recipe;
-  const bool stops_early = recipe.stop != Stop::never;
-  const Backend<float>& backend = prepared_->data.backend();
-  const auto turn = backend.hold();
-  Learner learner(*prepared_, seed);
-  Epochs epochs(*prepared_, learner);
-  Trained trained = {learner.initial_model()};
-  Array<float> kept;
-  backend.copy(learner.weights(), kept.resize(backend, 1, learner.weights().cols),
-               Write::overwrite);
-  EarlyStopping stopping(recipe.stop, recipe.patience);
-  for (int index = 0; index < recipe.epochs && !stopping.out_of_patience(); ++index) {
-    const auto [epoch, weights] = epochs.next();
-    require(
-        std::isfinite(epoch.train_loss + epoch.validation.value_or(Evaluation()).loss),
-        "the loss stopped being finite in epoch {}; lower the learning rate or scale the features",
-        index);
-    trained.history.push_back(epoch);
-    if (stops_early ? stopping.keeps(*epoch.validation) : index == recipe.epochs - 1) {
-      backend.copy(weights, kept.view(), Write::overwrite);
-      trained.kept_epoch = index;
-    }
-    if (on_epoch) on_epoch(epoch);
-  }
-  trained.validation = score(prepared_->validation, learner.laid_out(kept), learner.pass());
-  trained.test = score(prepared_->test, learner.laid_out(kept), learner.pass());
-  const std::span<float> values = trained.model.weights().values();
-  backend.download(kept.row(0), values.data(), values.size_bytes());
-  return trained;
+  return run(RunOptions{seed, on_epoch});
 }
 
-std::optional<Evaluation> evaluate(const Model& model, const Dataset& dataset,
-                                   std::span<const NodeId> nodes, Device device) {
-  const ModelSpec& spec = model.spec();
-  dataset.check();
-  const NetworkData data = encode(spec, dataset.graph, dataset.features, device);
-  require(task_of(dataset.labels) == spec.task,
-          "the model and the data disagree on whether a node has one class or several labels");
-  // Unnamed classes are counted from the labels, and a graph need not have them all.
-  const int64_t classes = std::ssize(spec.class_names);
-  const bool may_lack_some = spec.task == Task::classes && dataset.class_names.empty();
-  require(may_lack_some ? dataset.class_count() <= classes : dataset.class_count() == classes,
-          "the model has {} classes, but the data has {}", classes, dataset.class_count());
-  require(dataset.class_names.empty() || dataset.class_names == spec.class_names,
-          "the data's class names differ from the model's, or come in another order");
-  NetworkPass pass(data.backend(), spec.layers);
-  const std::shared_ptr<const float> weights = data.backend().share(model.weights().values());
-  return score(Examples::of(data, spec.layers.size(), dataset.labels, nodes),
-               {model.weights(), weights.get()}, pass);
+Trained Trainer::run(const RunOptions& options) const {
+  const auto turn = prepared_->data.backend().hold();
+  return Run(*prepared_, options).finish();
 }
 
 }  // namespace flashgat

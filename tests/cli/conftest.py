@@ -4,6 +4,7 @@ import subprocess
 import pytest
 
 from planetoid_files import write_planetoid
+from tables_fixture import Churn
 
 
 class Flashgat:
@@ -50,3 +51,8 @@ def flashgat(program, tmp_path):
 def tiny(tmp_path):
     """A folder with a small data set in Planetoid's form."""
     return write_planetoid(tmp_path / "tiny")
+
+
+@pytest.fixture
+def churn(flashgat):
+    return Churn(flashgat)

@@ -111,7 +111,7 @@ def test_a_bad_ppi_archive_is_named(flashgat):
     members = ppi_members()
     packed = write_zip(flashgat.folder / "ppi.zip", members)
     packed.write_bytes(packed.read_bytes()[:700])
-    assert "not a whole zip archive" in flashgat.error("info", "--dataset", packed)
+    assert "not a whole archive" in flashgat.error("info", "--dataset", packed)
     write_zip(packed, members | {"test_feats.npy": b"1,2,3"})
     assert '"test_feats.npy": not a NumPy' in flashgat.error("info", "--dataset", packed)
     del members["valid_graph.json"]

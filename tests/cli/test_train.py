@@ -110,4 +110,5 @@ def test_an_interrupt_gives_status_130_and_keeps_the_old_model(flashgat):
     process.send_signal(signal.SIGINT)
     process.communicate()
     assert process.returncode == 130
-    assert [file.read_text() for file in flashgat.folder.iterdir()] == ["old"]
+    assert (flashgat.folder / "model").read_text() == "old"
+    assert flashgat.json("info", "--model", "model.interrupted")["model"]["task"] == "classes"

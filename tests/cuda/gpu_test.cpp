@@ -158,6 +158,22 @@ TEST_F(cuda, StepsOfAFewGraphsFollowTheCpus) {
                           gpu);
 }
 
+TEST_F(cuda, TheRecipesForTablesFollowTheCpus) {
+  const auto recipe = [](const char* name, RecipeSettings settings) {
+    settings.insert({{"epochs", "5"}, {"layers", "2"}, {"activation", "elu"}, {"stop", "loss"}});
+    return with_settings(load_recipe(name, ""), settings);
+  };
+  Dataset data = small_graphs(false, false);
+  for (int32_t& label : std::get<0>(data.labels)) label %= 2;
+  data.edge_weights = Matrix<float>(data.graph.edge_count(), 1, 0.5);
+  data.edge_features = random_matrix(data.graph.edge_count(), 2, 0);
+  expect_the_cpus_history(data, recipe("general", {{"class-weights", "true"}}), gpu);
+  expect_the_cpus_history(data, recipe("deep", {}), gpu);
+  data.labels = random_matrix(data.graph.node_count(), 1, 0);
+  data.regression = true;
+  expect_the_cpus_history(data, recipe("general", {{"label-input", "always"}}), gpu);
+}
+
 TEST_F(cuda, APredictorGivesTheCpusResultsToSeveralThreads) {
   const Dataset data = small_graphs(true, false);
   const Model model = Trainer(data, {.epochs = 3}).run().model;

@@ -93,13 +93,14 @@ TEST(Replay, FollowsWhatChanges) {
   std::vector<std::string> notes;
   const auto queue = std::make_shared<Queue>(std::make_unique<Diary>(notes));
   std::shared_ptr<void> array = queue->allocate(4);
+  const std::array<int32_t, 3> places = {};
   const auto step = [&](
                         int32_t key, int64_t m, const std::function<void()>& between = [] {}) {
     notes.clear();
     queue->repeat([&](int) {
       queue->submit(Product{.m = m});
       between();
-      queue->for_each(1, FindOffsets{.keys = key});
+      queue->for_each(1, FindEmptyRow{&places.at(key)});
     });
     return notes;
   };

@@ -10,7 +10,7 @@ Recipe from_file(std::string_view text, std::string_view dataset = "cora") {
 }
 
 TEST(Recipe, ThePapersPpiModelHasItsShape) {
-  const std::vector<LayerOptions> layers = recipe_layers(load_recipe("", "ppi"), 50, 121);
+  const std::vector<LayerOptions> layers = recipe_layers(load_recipe("", "ppi"), {50, 121});
   const auto shape = [&](int i) {
     return std::tuple(layers[i].inputs, layers[i].heads, layers[i].width, layers[i].residual);
   };
@@ -23,7 +23,7 @@ TEST(Recipe, ThePapersPpiModelHasItsShape) {
 
 TEST(Recipe, DropoutReachesTheSitesOfItsDialect) {
   const auto rates = [](const Recipe& recipe) {
-    const LayerOptions layer = recipe_layers(recipe, 9, 2)[0];
+    const LayerOptions layer = recipe_layers(recipe, {9, 2})[0];
     return std::tuple(layer.feature_dropout, layer.attention_dropout, layer.message_dropout,
                       layer.mask_per_head);
   };
@@ -68,7 +68,7 @@ TEST(Recipe, AnErrorInAFileHasItsLine) {
   EXPECT_THAT(reading("layers = 2.5"), FailsWith("line 1: layers must be a whole number"));
   EXPECT_THAT(reading("score = gat"), FailsWith("line 1: not valid TOML"));
   EXPECT_THAT(reading("[model]\nlayers = 2"), FailsWith("line 1: expected a number"));
-  EXPECT_THAT(reading("base = 'mine'"), FailsWith("base must be dgl or paper"));
+  EXPECT_THAT(reading("base = 'mine'"), FailsWith("base must be dgl, paper, general or deep"));
   EXPECT_THAT(reading("learning-rate = 1\nlearning_rate = 2"), FailsWith("set twice"));
 }
 

@@ -6,6 +6,7 @@
 #include "cuda/kernels/edge_features.h"
 #include "cuda/kernels/graph.h"
 #include "cuda/kernels/loss.h"
+#include "cuda/kernels/normalise.h"
 #include "cuda/kernels/sparse_product.h"
 
 namespace flashgat::cuda {
@@ -49,9 +50,10 @@ using OfEachElement = KernelList<ForEach<Body>...>;
 using Kernels =
     decltype(OfEachLayout<Lean>() + OfEachLayout<Packed>() + OfEachLayout<Loose>() +
              OfGeneralLayouts<Packed>() + OfGeneralLayouts<Loose>() +
-             KernelList<SumColumns, SoftmaxLosses, SigmoidLosses, TotalLosses>() +
+             KernelList<SumColumns, SoftmaxLosses, ElementLosses, OrderedPairs, TotalLosses>() +
              OfEachElement<Drop<1>, Drop<4>, Rearrange, UpdateWeights, WeighScores, EdgeDirections,
                            EdgeDirectionsBackward, ReadEdges, ConfirmEdges, KeyEdges, KeyByColumn,
-                           KeySamples, FindOffsets, FindOwners, FindEmptyRow>());
+                           KeySamples, FindOffsets, FindOwners, FindEmptyRow, KeyNegatives,
+                           SquareDeviations, Normalise, UndoActivation, UndoNorm>());
 
 }  // namespace flashgat::cuda

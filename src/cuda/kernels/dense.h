@@ -51,13 +51,14 @@ struct UpdateWeights {
   }
 };
 
-/// out[c] = Σ_r weights[r, c / head_width] · in(r, c)
+/// out[c] = scale · Σ_r weights[r, c / head_width] · in(r, c)
 struct ColumnSum {
   ConstView<float> in;
   float* out = nullptr;
   Write write = Write::overwrite;
   const float* weights = nullptr;  ///< All 1 if null.
   int head_width = 1;
+  float scale = 1;
 };
 
 /// Several sums in one launch. A column's rows are dealt out to `slices` results, which lie a row
@@ -88,6 +89,7 @@ struct SumColumns {
     float total = add_rows(sum, result % sum.in.cols, first, part.by_warp ? kWarp : part.slices);
     if (part.by_warp) total = sum_lanes(total, kWarpLog2);
     if (part.by_warp && first != 0) return;
+    total *= sum.scale;
     sum.out[result] = sum.write == Write::accumulate ? sum.out[result] + total : total;
   }
 

@@ -101,18 +101,7 @@ struct FindOffsets {
   int32_t keys;
   int32_t* offsets;
 
-  FLASHGAT_DEVICE void at(int64_t row) const {
-    int32_t low = 0;
-    for (int32_t high = keys; low < high;) {
-      const int32_t middle = low + (high - low) / 2;
-      if (sorted_keys[middle] < row) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
-    offsets[row] = low;
-  }
+  FLASHGAT_DEVICE void at(int64_t row) const { offsets[row] = count_below(sorted_keys, keys, row); }
 };
 
 struct FindOwners {

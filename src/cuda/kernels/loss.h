@@ -24,7 +24,8 @@ struct LossArguments {
 struct SoftmaxLosses {
   LossArguments args;
   const int32_t* classes;
-  int lanes_log2;  ///< To a row.
+  const float* class_weights;  ///< May be null.
+  int lanes_log2;              ///< To a row.
 
   FLASHGAT_DEVICE void operator()() const {
     const int64_t warp = thread_number() / kWarp;
@@ -62,30 +63,82 @@ struct SoftmaxLosses {
     for (int c = lane; c < count; c += lanes) total += exponential(logits[c] - best.logit);
     total = sum_lanes(total, lanes_log2);
 
+    const float weight = class_weights != nullptr && label >= 0 ? class_weights[label] : 1;
     for (int c = lane; exists && c < args.gradient.cols; c += lanes) {
       const float chance = label >= 0 ? exponential(logits[c] - best.logit) / total : 0;
-      args.gradient.row(row)[c] = (chance - (c == label ? 1.0F : 0.0F)) * args.scale;
+      args.gradient.row(row)[c] = (chance - (c == label ? 1.0F : 0.0F)) * (args.scale * weight);
     }
     if (label < 0 || lane != 0) return;
     totals += {logarithm(total) + (best.logit - logits[label]), 1, best.index == label};
   }
 };
 
-struct SigmoidLosses {
+/// For a target beside each logit: the sigmoid loss, or the squared error.
+struct ElementLosses {
   LossArguments args;
   const float* targets;
+  bool squared;
 
   FLASHGAT_DEVICE void operator()() const {
     if (thread_number() / kWarp >= args.warps) return;
     LossTotals totals;
     for (int64_t i = thread_number(); i < args.logits.size(); i += args.warps * kWarp) {
-      const float logit = args.logits.data[i];
-      const bool present = !std::isnan(targets[i]);
-      const SigmoidLoss<float> terms = sigmoid_loss(logit, targets[i]);
-      if (args.gradient) args.gradient.data[i] = present ? terms.gradient * args.scale : 0;
-      const bool said = logit > 0;
-      const bool truth = targets[i] > 0.5F;
-      if (present) totals += {terms.loss, 1, said && truth, said && !truth, !said && truth};
+      const float slope = std::isnan(targets[i]) ? 0 : add(args.logits.data[i], targets[i], totals);
+      if (args.gradient) args.gradient.data[i] = slope * args.scale;
+    }
+    args.report(totals);
+  }
+
+ private:
+  // Returns the loss's derivative.
+  FLASHGAT_DEVICE float add(float logit, float target, LossTotals& totals) const {
+    if (squared) {
+      const float error = logit - target;
+      totals += {.loss = error * error, .labels = 1, .absolute_error = absolute(error)};
+      return 2 * error;
+    }
+    const SigmoidLoss<float> terms = sigmoid_loss(logit, target);
+    const bool said = logit > 0;
+    const bool truth = target > 0.5F;
+    totals += {terms.loss, 1, said && truth, said && !truth, !said && truth};
+    return terms.gradient;
+  }
+};
+
+/// A row's score as an integer of the same order. Only a NaN's is the largest.
+FLASHGAT_DEVICE uint32_t score_key(ConstView<float> logits, int64_t row) {
+  const float score = logits.row(row)[1] - logits.row(row)[0] + 0.0F;  // −0 becomes 0
+  uint32_t bits = 0;
+  memcpy(&bits, &score, sizeof(bits));
+  return std::isnan(score) ? UINT32_MAX : bits >> 31 != 0 ? ~bits : bits | 1U << 31;
+}
+
+struct KeyNegatives {
+  ConstView<float> logits;
+  const int32_t* classes;
+  uint32_t* keys;
+  uint64_t* unused_values;
+
+  FLASHGAT_DEVICE void at(int64_t row) const {
+    keys[row] = classes[row] == 0 ? score_key(logits, row) : UINT32_MAX;
+    unused_values[row] = 0;
+  }
+};
+
+struct OrderedPairs {
+  LossArguments args;
+  const int32_t* classes;
+  const uint32_t* sorted_negatives;
+
+  FLASHGAT_DEVICE void operator()() const {
+    if (thread_number() / kWarp >= args.warps) return;
+    LossTotals totals;
+    const auto rows = static_cast<int32_t>(args.logits.rows);
+    for (int64_t row = thread_number(); row < rows; row += args.warps * kWarp) {
+      const uint32_t key = score_key(args.logits, row);
+      if (classes[row] != 1 || key == UINT32_MAX) continue;
+      totals.ordered_pairs += int64_t{count_below(sorted_negatives, rows, key)} +
+                              count_below(sorted_negatives, rows, key + 1);
     }
     args.report(totals);
   }

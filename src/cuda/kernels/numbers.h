@@ -76,6 +76,19 @@ FLASHGAT_DEVICE float dot(const Floats<kCount>& a, const Floats<kCount>& b) {
   return sum;
 }
 
+FLASHGAT_DEVICE int32_t count_below(const uint32_t* sorted, int32_t count, uint32_t limit) {
+  int32_t low = 0;
+  for (int32_t high = count; low < high;) {
+    const int32_t middle = low + (high - low) / 2;
+    if (sorted[middle] < limit) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
 /// Neighbouring floats that move in one instruction, and must be aligned to their size.
 template <int kCount>
 struct alignas(4 * kCount) Vector {

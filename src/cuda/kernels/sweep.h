@@ -29,16 +29,7 @@ struct CsrView {
 
   /// For spare entries past the last row's, it is the last row.
   FLASHGAT_DEVICE int32_t row_of(int64_t entry) const {
-    int32_t low = 0;
-    for (int32_t high = rows - 1; low < high;) {
-      const int32_t middle = high - (high - low) / 2;
-      if (offsets[middle] <= entry) {
-        low = middle;
-      } else {
-        high = middle - 1;
-      }
-    }
-    return low;
+    return count_below(reinterpret_cast<const uint32_t*>(offsets), rows, entry + 1) - 1;
   }
 };
 

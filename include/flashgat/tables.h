@@ -1,0 +1,67 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "flashgat/dataset.h"
+
+namespace flashgat {
+
+/// Each may be compressed or a pipe, and "-" is standard input.
+struct TableFiles {
+  std::filesystem::path edges;
+  std::filesystem::path nodes;     ///< Optional.
+  std::filesystem::path features;  ///< Optional.
+  /// In place of the three: an npz file, or a LINQS archive, folder or .content file.
+  std::filesystem::path bundle;
+};
+
+/// Whether a path names what TableFiles::bundle takes.
+bool is_table_bundle(const std::filesystem::path& path);
+
+/// Options by the names of their flags, with values as text: {"target", "churned"}.
+using TableSettings = std::map<std::string, std::string>;
+
+struct TableOption {
+  std::string name;
+  std::string values;
+  std::string help;
+  bool is_switch = false;
+};
+std::vector<TableOption> table_options();
+
+/// A data set, with what was understood on the way to it.
+struct EncodedTables {
+  Dataset dataset;
+  std::vector<std::string> summary;            ///< Lines for a user to read.
+  std::map<std::string, std::string> columns;  ///< The role of each node column.
+};
+
+/// Whether the target column is read for a model that is already trained.
+enum class TargetUse { ignored, if_present, required };
+
+/// A user's edge and node tables, read and linked. Nodes are put in the order of their ids, so the
+/// order of rows and columns changes nothing.
+class Tables {
+ public:
+  /// `schema` is that of a model, whose settings then serve where `settings` has none.
+  Tables(const TableFiles& files, const TableSettings& settings, const std::string& schema = "");
+
+  /// Splits the labelled nodes, and fits the columns' encoding to the training rows.
+  /// `seed` serves unless the settings have a split-seed.
+  EncodedTables fit(uint64_t seed = 0) const;
+
+  /// Encodes and splits as the schema says.
+  EncodedTables apply(TargetUse target) const;
+
+  struct Linked;
+  explicit Tables(std::shared_ptr<const Linked> linked) : linked_(std::move(linked)) {}
+
+ private:
+  std::shared_ptr<const Linked> linked_;
+};
+
+}  // namespace flashgat

@@ -1,0 +1,108 @@
+"""A user's own tables, from files or DataFrames."""
+
+import os
+import warnings
+from typing import Any
+
+import numpy as np
+
+from flashgat import _core
+from flashgat._arrays import feature_arrays
+
+
+class Tables:
+    """An edge table, with optional node and feature tables, as `flashgat train --edges` takes them.
+
+    Each is a path, a pandas DataFrame or a dict of columns, and `features` may be a matrix. A named
+    index counts as a column. `edges` alone may be an npz or LINQS data set. The keywords are the
+    command line's flags for tables:
+    """
+
+    def __init__(
+        self, edges: Any, nodes: Any = None, features: Any = None, **settings: object
+    ) -> None:
+        self._parts = edges, nodes, features
+        self._settings = as_settings(settings)
+
+    def summary(self) -> str:
+        """What training would understand: counts, each column's role, the task and the split."""
+        return "\n".join(self._read().fit(0).summary)
+
+    def _read(self, model: _core.Model | None = None) -> _core.Tables:
+        edges, nodes, features = self._parts
+        paths = [os.fspath(part) if _is_path(part) else "" for part in self._parts]
+        bundle = nodes is None and features is None and _core.is_table_bundle(paths[0])
+        paths = ["", "", "", paths[0]] if bundle else [*paths, ""]
+        is_matrix = features is not None and not _is_path(features) and not _is_frame(features)
+        frames = [_columns(part) for part in (edges, nodes, None if is_matrix else features)]
+        matrix = feature_arrays(features) if is_matrix else None
+        return _core.Tables.read(
+            paths, frames[0], frames[1], frames[2], matrix, self._settings, model
+        )
+
+
+def heeded(encoded: _core.EncodedTables) -> _core.EncodedTables:
+    """Raises the summary's warnings as Python's."""
+    for line in encoded.summary:
+        if line.startswith("Warning: "):
+            warnings.warn(line.removeprefix("Warning: "), stacklevel=4)
+    return encoded
+
+
+def as_settings(keywords: dict[str, object]) -> dict[str, str]:
+    """Names and values as they would be typed as flags."""
+
+    def text(item: object) -> str:
+        return str(item).lower() if isinstance(item, bool | np.bool_) else str(item)
+
+    return {
+        name.removesuffix("_").replace("_", "-"): ",".join(
+            map(text, np.ravel(np.array(value, dtype=object)))
+        )
+        for name, value in keywords.items()
+    }
+
+
+def _is_path(part: object) -> bool:
+    return isinstance(part, str | os.PathLike)
+
+
+def _is_frame(part: object) -> bool:
+    return isinstance(part, dict) or hasattr(part, "iloc")
+
+
+def _columns(part: Any) -> Any:
+    if part is None or _is_path(part):
+        return None
+    if not _is_frame(part):
+        raise TypeError(f"a table must be a path, a DataFrame or a dict, got {type(part).__name__}")
+    if not isinstance(part, dict):
+        named = any(name is not None and name not in part.columns for name in part.index.names)
+        part = part.reset_index() if named else part
+    return [(str(name), _values(column)) for name, column in part.items()]
+
+
+def _values(column: Any) -> Any:
+    """Whole numbers, other numbers, or each row's place among some texts."""
+    if not hasattr(column, "dtype"):
+        column = np.array(column, dtype=object)
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf" and column.dtype != "u8":
+        return np.ascontiguousarray(column, np.float64 if column.dtype.kind == "f" else np.int64)
+    if hasattr(column, "factorize"):
+        codes, values = column.factorize()
+        return np.ascontiguousarray(codes, np.int64), [_text(value) for value in values.tolist()]
+    return np.arange(len(column), dtype=np.int64), [_text(value) for value in column]
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float | np.floating):
+        return (
+            "" if value != value else str(int(value)) if float(value).is_integer() else str(value)
+        )
+    return "" if value is None else os.fsdecode(value) if isinstance(value, bytes) else str(value)
+
+
+Tables.__doc__ = (Tables.__doc__ or "") + "".join(
+    f"\n    {name.replace('-', '_')}{'_' if name == 'from' else ''}: {text}"
+    for name, text in _core.table_options().items()
+)

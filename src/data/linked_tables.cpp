@@ -1,0 +1,385 @@
+#include "data/linked_tables.h"
+
+#include <fmt/format.h>
+
+#include "core/csr.h"
+#include "core/text.h"
+#include "data/cell_reader.h"
+#include "data/distinct.h"
+#include "data/schema.h"
+
+namespace flashgat {
+namespace {
+
+Column take(Table& table, const Column& column) {
+  const auto place = table.columns.begin() + (&column - table.columns.data());
+  Column taken = std::move(*place);
+  table.columns.erase(place);
+  return taken;
+}
+
+void keep_rows(Table& table, std::span<const int32_t> rows) {
+  for (Column& column : table.columns) column = column.select(rows);
+}
+
+// The first column that is not pandas' row number.
+const Column& first_named(const Table& table, size_t needed) {
+  const bool indexed = table.columns.size() > needed && table.columns[0].name == "unnamed 1";
+  return table.columns[indexed ? 1 : 0];
+}
+
+Column take_ids(Table& table, const std::string& given, bool must_be_given) {
+  const Column* found = given.empty()   ? nullptr
+                        : must_be_given ? &table.at(given, " (--id)")
+                                        : table.find(given);
+  if (found == nullptr) found = table.find_usual(kIdNames);
+  return take(table, found != nullptr ? *found : table.columns[0]);
+}
+
+// Gives each id its node. Ids are first numbered as they come, and at last put in their order.
+class NodeIndex {
+ public:
+  explicit NodeIndex(UnknownNodes policy) : policy_(policy) {}
+
+  void list(const Column& ids) {
+    const Buffer<int32_t> numbers = numbering_.add(ids);
+    for (int32_t row = 0; row < ids.size(); ++row) {
+      if (ids[row].empty())
+        fail("{}: the id in column {} is empty; name the right column with --id", ids.where(row),
+             excerpt(ids.name));
+      if (numbers[row] == row) continue;
+      fail(
+          "{}: the id {} is also in {}; give each node one row, or name the right column with --id",
+          ids.where(row), excerpt(ids[row]), ids.where(numbers[row]));
+    }
+    listed_ = ids.size();
+    list_name_ = ids.source->name;
+  }
+
+  /// Turns the rows' numbers into the index's own, or into −1 where the node is to be dropped.
+  void refer(const Column& column, Distinct& ids) {
+    const Buffer<int32_t> own =
+        numbering_.add(std::ssize(ids.texts), [&](int64_t i) { return ids.texts[i]; });
+    for (int32_t i = 0; i < std::ssize(own); ++i) {
+      if (!ids.texts[i].empty() && (is_known(own[i]) || policy_ == UnknownNodes::drop)) continue;
+      const std::string where = column.where(std::ranges::find(ids.of_row, i) - ids.of_row.begin());
+      require(!ids.texts[i].empty(), "{}: the id in column {} is empty", where,
+              excerpt(column.name));
+      fail(
+          "{}: the node {} in column {} is not in {}; add such nodes with --unknown-nodes add, or "
+          "leave out their rows with --unknown-nodes drop",
+          where, excerpt(ids.texts[i]), excerpt(column.name), list_name_);
+    }
+    referred_.emplace_back(&ids, own);
+  }
+
+  /// Returns the ids in order. Each Distinct that was referred then has its rows' nodes, or −1.
+  std::vector<std::string> finish() {
+    const std::vector<std::string_view>& texts = numbering_.texts();
+    struct Sorted {
+      uint64_t start;  // the length and the first bytes, which decide nearly every comparison
+      int32_t number;
+    };
+    std::vector<Sorted> order;
+    for (int32_t i = 0; i < std::ssize(texts); ++i) {
+      uint64_t start = std::min<size_t>(texts[i].size(), 255);
+      for (size_t at = 0; at < 7; ++at)
+        start = start << 8 |
+                (at < texts[i].size() && texts[i].size() < 255 ? static_cast<uint8_t>(texts[i][at])
+                                                               : 0);
+      if (is_known(i)) order.push_back({start, i});
+    }
+    std::ranges::sort(order, [&](Sorted a, Sorted b) {
+      return a.start != b.start ? a.start < b.start
+                                : comes_before(texts[a.number], texts[b.number]);
+    });
+    std::vector<NodeId> node_of(texts.size(), -1);
+    std::vector<std::string> ids;
+    ids.reserve(order.size());
+    for (const Sorted& one : order) {
+      node_of[one.number] = static_cast<NodeId>(ids.size());
+      ids.emplace_back(texts[one.number]);
+      listed_rows_.push_back(one.number < listed_ ? one.number : -1);
+    }
+    parallel_for(static_cast<int>(referred_.size()), [&](int i) {
+      Buffer<int32_t>& own = referred_[i].second;
+      for (int32_t& number : own) number = node_of[number];
+      for (int32_t& number : referred_[i].first->of_row) number = own[number];
+    });
+    return ids;
+  }
+
+  /// For each node, its row in the list, or −1.
+  const std::vector<int32_t>& listed_rows() const { return listed_rows_; }
+
+ private:
+  bool is_known(int32_t number) const {
+    return number < listed_ || list_name_.empty() || policy_ == UnknownNodes::add;
+  }
+
+  UnknownNodes policy_;
+  Numbering numbering_;
+  int64_t listed_ = 0;
+  std::string list_name_;
+  std::vector<std::pair<Distinct*, Buffer<int32_t>>> referred_;
+  std::vector<int32_t> listed_rows_;
+};
+
+class Linker {
+ public:
+  Linker(RawTables raw, Tables::Linked& out)
+      : raw_(std::move(raw)), out_(out), options_(out.options), index_(options_.unknown_nodes) {}
+
+  void run() {
+    list_nodes();
+    filter_edges();
+    take_ends();
+    std::vector<const Column*> referring = {&ends_[0], &ends_[1]};
+    Table* more = std::get_if<Table>(&raw_.features);
+    if (more != nullptr)
+      referring.push_back(&more_ids_.emplace(take_ids(*more, options_.id, false)));
+    std::vector<Distinct> nodes(referring.size());
+    parallel_for(static_cast<int>(nodes.size()),
+                 [&](int i) { nodes[i] = Distinct::of(*referring[i]); });
+    for (size_t i = 0; i < nodes.size(); ++i) index_.refer(*referring[i], nodes[i]);
+    out_.ids = index_.finish();
+    require(!out_.ids.empty(), "{} is empty: it has no rows", raw_.edges.name);
+
+    place_nodes();
+    place_edges(nodes[0].of_row, nodes[1].of_row);
+    if (more != nullptr) place_feature_table(*more, nodes[2]);
+    if (auto* rows = std::get_if<FeatureRows>(&raw_.features)) place_feature_rows(*rows);
+  }
+
+ private:
+  void note(std::string line) { out_.summary.push_back(std::move(line)); }
+  void take_notes(const Table& table) {
+    for (const std::string& line : table.notes) note("Skipped: " + line);
+  }
+
+  void list_nodes() {
+    if (const auto* rows = std::get_if<FeatureRows>(&raw_.features);
+        rows != nullptr && !raw_.nodes) {
+      raw_.nodes = Table{rows->name, {numbered(rows->name, 0, rows->values.rows())}};
+    }
+    if (!raw_.nodes) return;
+    require(raw_.nodes->rows() > 0, "{} is empty: it has no rows", raw_.nodes->name);
+    listed_ids_ = take_ids(*raw_.nodes, options_.id, true);
+    index_.list(*listed_ids_);
+  }
+
+  void filter_edges() {
+    const std::string& filter = options_.edge_filter;
+    if (filter.empty()) return;
+    const size_t sign = filter.find('=');
+    require<UsageError>(sign != std::string::npos && sign > 0,
+                        "edge-filter must be COLUMN=VALUE or COLUMN!=VALUE, got {}",
+                        excerpt(filter));
+    const bool unless = filter[sign - 1] == '!';
+    const Column& column = raw_.edges.at(
+        trim(std::string_view(filter).substr(0, sign - (unless ? 1 : 0))), " (--edge-filter)");
+    const std::vector<std::string_view> values =
+        split(std::string_view(filter).substr(sign + 1), ',');
+    const Distinct found = Distinct::of(column);
+    std::vector<bool> keeps;
+    for (const std::string_view text : found.texts) {
+      keeps.push_back(unless != std::ranges::any_of(values, [&](auto value) {
+                        return lower_case(value) == lower_case(text);
+                      }));
+    }
+    std::vector<int32_t> rows;
+    for (int32_t row = 0; row < column.size(); ++row) {
+      if (keeps[found.of_row[row]]) rows.push_back(row);
+    }
+    if (rows.empty() && column.size() > 0) {
+      fail("{}: no edge has {}; the column holds {}", raw_.edges.name, excerpt(filter),
+           listed(std::vector<std::string>(found.texts.begin(), found.texts.end())));
+    }
+    filtered_ = column.size() - std::ssize(rows);
+    keep_rows(raw_.edges, rows);
+  }
+
+  void take_ends() {
+    Table& edges = raw_.edges;
+    require(
+        edges.columns.size() >= 2,
+        "{} has one column, but an edge has two ends; name what lies between them with --separator",
+        edges.name);
+    const bool given = !options_.from.empty();
+    const Column* from =
+        given ? &edges.at(options_.from, " (--from)") : edges.find_usual(kSenderNames);
+    const Column* to = given ? &edges.at(options_.to, " (--to)") : edges.find_usual(kReceiverNames);
+    if (from == nullptr || to == nullptr) {
+      from = &first_named(edges, 2);
+      to = from + 1;
+      require(edges.columns.size() == 2 || name_key(from->name) != "id",
+              "{}: which columns are the edges' ends? Name them with --from and --to", edges.name);
+    }
+    require<UsageError>(from != to, "--from and --to must be two columns");
+    const std::string to_name = to->name;
+    ends_[0] = take(edges, *from);
+    ends_[1] = take(edges, edges.at(to_name));
+  }
+
+  void place_nodes() {
+    const std::vector<int32_t>& rows = index_.listed_rows();
+    if (!raw_.nodes) {
+      out_.nodes.name = raw_.edges.name;
+      return note(fmt::format("Nodes: {}, from the edges", rows.size()));
+    }
+    const auto added = std::ranges::count(rows, -1);
+    note(fmt::format("Nodes: {} in {}, with ids in column {}{}", rows.size() - added,
+                     raw_.nodes->name, excerpt(listed_ids_->name),
+                     added > 0 ? fmt::format(", and {} more that it lacks", added) : ""));
+    take_notes(*raw_.nodes);
+    keep_rows(out_.nodes = std::move(*raw_.nodes), rows);
+  }
+
+  void place_edges(const Buffer<int32_t>& from, const Buffer<int32_t>& to) {
+    std::vector<NodeId> senders(from.begin(), from.end());
+    std::vector<NodeId> receivers(to.begin(), to.end());
+    int64_t dropped = 0;
+    if (raw_.mirrored || options_.unknown_nodes == UnknownNodes::drop) {
+      std::vector<int32_t> rows;
+      senders.clear();
+      receivers.clear();
+      for (int32_t row = 0; row < std::ssize(from); ++row) {
+        const int copies = from[row] < 0 || to[row] < 0            ? 0
+                           : raw_.mirrored && from[row] != to[row] ? 2
+                                                                   : 1;
+        dropped += copies == 0 ? 1 : 0;
+        for (int copy = 0; copy < copies; ++copy) {
+          rows.push_back(row);
+          senders.push_back(copy == 0 ? from[row] : to[row]);
+          receivers.push_back(copy == 0 ? to[row] : from[row]);
+        }
+      }
+      keep_rows(raw_.edges, rows);
+    }
+    note(fmt::format("Edges: {} rows in {}, from column {} to column {}",
+                     std::ssize(from) - dropped, raw_.edges.name, excerpt(ends_[0].name),
+                     excerpt(ends_[1].name)));
+    take_notes(raw_.edges);
+    if (filtered_ > 0)
+      note(fmt::format("Dropped: {} more edge rows that do not have {}", filtered_,
+                       excerpt(options_.edge_filter)));
+    if (dropped > 0)
+      note(fmt::format("Dropped: {} more edge rows that name an unknown node", dropped));
+    out_.graph = Graph(std::ssize(out_.ids), std::move(senders), std::move(receivers));
+    out_.edges = std::move(raw_.edges);
+  }
+
+  void place_feature_table(Table& table, const Distinct& nodes) {
+    take_notes(table);
+    const bool repeats = nodes.texts.size() < nodes.of_row.size();
+    const size_t width = table.columns.size();
+    const Column* feature = table.find_usual(kFeatureNames);
+    if ((width == 1 || width == 2) && (feature != nullptr || repeats)) {
+      return place_triples(table, take(table, feature != nullptr ? *feature : table.columns[0]),
+                           nodes.of_row);
+    }
+    NodeIndex(UnknownNodes::error).list(*more_ids_);  // refuses a repeated id
+    std::vector<int32_t> rows(out_.ids.size(), -1);
+    for (int32_t row = 0; row < std::ssize(nodes.of_row); ++row) {
+      if (nodes.of_row[row] >= 0) rows[nodes.of_row[row]] = row;
+    }
+    for (const Column& column : table.columns) {
+      Column& joined = out_.nodes.columns.emplace_back(column.select(rows));
+      if (!table.has_header) joined.name = "feature " + column.name;
+      require(out_.nodes.find(joined.name) == &joined,
+              "{} and {} both have a column {}; rename one", out_.nodes.name, table.name,
+              excerpt(column.name));
+    }
+  }
+
+  // `table` has the values, if there are any. A row that is repeated counts once.
+  void place_triples(const Table& table, const Column& feature, const Buffer<int32_t>& nodes) {
+    const Distinct features = Distinct::of(feature);
+    std::vector<std::string>& names =
+        out_.feature_names = {features.texts.begin(), features.texts.end()};
+    std::ranges::sort(names, comes_before);
+    std::vector<int32_t> column_of;
+    for (const std::string_view name : features.texts) {
+      column_of.push_back(static_cast<int32_t>(std::ranges::lower_bound(names, name, comes_before) -
+                                               names.begin()));
+    }
+    const std::vector<double> values =
+        table.columns.empty() ? std::vector<double>(nodes.size(), 1)
+                              : CellReader(options_).values(table.columns[0], Role::number);
+    const Csr<int32_t> rows = transpose(
+        group_by_row<int32_t>(std::ssize(names), std::ssize(out_.ids), [&](const auto& emit) {
+          for (int32_t row = 0; row < std::ssize(nodes); ++row) {
+            if (nodes[row] >= 0 && !std::isnan(values[row]))
+              emit(column_of[features.of_row[row]], nodes[row], row);
+          }
+        }));
+    out_.features = {table.name, group_by_row<float>(rows.rows(), rows.cols, [&](const auto& emit) {
+                       int32_t last = -1;
+                       for_each_entry(rows, [&](int64_t node, int32_t column, int32_t row) {
+                         const int32_t before = std::exchange(last, row);
+                         if (before < 0 || nodes[before] != node ||
+                             features.of_row[before] != features.of_row[row]) {
+                           return emit(node, column, static_cast<float>(values[row]));
+                         }
+                         if (values[before] == values[row]) return;
+                         fail("{}: the feature {} of node {} is {} here, but {} in {}",
+                              feature.where(row), excerpt(feature[row]), excerpt(out_.ids[node]),
+                              values[row], values[before], feature.where(before));
+                       });
+                     })};
+  }
+
+  void place_feature_rows(FeatureRows& rows) {
+    const int64_t count = rows.values.rows();
+    require(count == listed_ids_->size() && count == std::ssize(out_.ids),
+            "{} has {} rows of features, but there are {} nodes", rows.name, count,
+            out_.ids.size());
+    const auto counts_from = [&](int64_t first) {
+      return std::ranges::all_of(
+          out_.ids, [&](const std::string& id) { return id == std::to_string(first++); });
+    };
+    if (rows.follows_table || !(counts_from(0) || counts_from(1)))
+      rows.values = select_rows(rows.values, index_.listed_rows());
+    out_.features = std::move(rows);
+  }
+
+  RawTables raw_;
+  Tables::Linked& out_;
+  const TableOptions& options_;
+  NodeIndex index_;
+  std::optional<Column> listed_ids_;
+  std::optional<Column> more_ids_;
+  std::array<Column, 2> ends_;
+  int64_t filtered_ = 0;
+};
+
+}  // namespace
+
+TableSettings Tables::Linked::settings_for(const TableSettings& given, const std::string& schema) {
+  TableSettings settings = given;
+  if (!schema.empty()) settings.merge(Schema::parse(schema).settings);
+  return settings;
+}
+
+TableOptions Tables::Linked::reading_options(const TableSettings& settings,
+                                             const std::string& schema) {
+  TableOptions options = TableOptions::of(settings);
+  if (schema.empty()) return options;
+  const Schema known = Schema::parse(schema);
+  options.target = known.target.columns;
+  for (const ColumnEncoding& column : known.columns) options.columns.push_back(column.name);
+  return options;
+}
+
+Tables Tables::Linked::link(RawTables raw, TableSettings settings, std::string schema) {
+  const auto linked = std::make_shared<Linked>();
+  linked->settings = settings;
+  if (raw.implied.contains("split")) settings.erase("split");  // its number has done its work
+  settings.merge(raw.implied);
+  linked->options = TableOptions::of(settings);
+  linked->schema = std::move(schema);
+  Linker(std::move(raw), *linked).run();
+  return Tables(linked);
+}
+
+}  // namespace flashgat

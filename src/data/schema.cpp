@@ -1,0 +1,45 @@
+#include "data/schema.h"
+
+#include "data/json_forms.h"
+
+namespace flashgat {
+
+// These names are part of the model file's format.
+NLOHMANN_JSON_SERIALIZE_ENUM(Role, {{Role::number, "number"},
+                                    {Role::boolean, "boolean"},
+                                    {Role::date, "date"},
+                                    {Role::category, "category"}})  // NOLINT
+NLOHMANN_JSON_SERIALIZE_ENUM(Task, {{Task::classes, "classes"},
+                                    {Task::multi_label, "multi_label"},
+                                    {Task::regression, "regression"}})  // NOLINT
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnEncoding, name, role, scaling, marks_missing, categories)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MatrixEncoding, width, names, scalings)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TargetEncoding, columns, task, role, classes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SplitRule, column, shares, seed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema, settings, target, split, columns, matrix, edge_weight,
+                                   edge_features)
+
+Schema Schema::parse(const std::string& json) {
+  try {
+    Schema schema = nlohmann::json::parse(json);
+    const MatrixEncoding& matrix = schema.matrix;
+    const auto fits = [&](const auto& list) {
+      return list.empty() || std::ssize(list) == matrix.width;
+    };
+    const TargetEncoding& target = schema.target;
+    if (matrix.width >= 0 && fits(matrix.names) && fits(matrix.scalings) &&
+        !target.columns.empty() &&
+        (target.columns.size() == 1 || target.columns.size() == target.classes.size()) &&
+        !target.classes.empty()) {
+      return schema;
+    }
+  } catch (const nlohmann::json::exception&) {  // NOLINT(bugprone-empty-catch)
+  }
+  fail("the model is damaged: its description of the tables cannot be read");
+}
+
+std::string Schema::text() const {
+  return nlohmann::json(*this).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+}  // namespace flashgat

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "flashgat/tables.h"
+#include "io/delimited.h"
+
+namespace flashgat {
+
+enum class UnknownNodes { error, add, drop };
+enum class Separator { comma, semicolon, tab, bar, space };
+enum class DecimalMark { point, comma };
+enum class DateOrder { dmy, mdy };
+
+/// table_options() says what each field means.
+struct TableOptions {
+  std::vector<std::string> target;
+  std::optional<Task> task;
+  std::string id;
+  std::string from;
+  std::string to;
+  std::vector<std::string> columns;
+  std::vector<std::string> exclude;
+  std::vector<std::string> categories;
+  std::string edge_filter;
+  std::string edge_weight;
+  std::vector<std::string> edge_features;
+  UnknownNodes unknown_nodes = UnknownNodes::error;
+  std::string split;
+  std::optional<uint64_t> split_seed;
+
+  std::vector<std::string> missing;
+  std::optional<Separator> separator;
+  std::optional<bool> header;
+  std::optional<DecimalMark> decimal;
+  std::optional<DateOrder> date_order;
+  std::string encoding = "UTF-8";
+
+  static TableOptions of(const TableSettings& settings);
+  DelimitedHints hints() const;
+};
+
+/// Those that a model keeps for the tables that it is given later.
+TableSettings lasting_settings(TableSettings settings);
+
+// The usual names of columns, as name_key has them, the likeliest first.
+inline constexpr auto kSenderNames = std::to_array<std::string_view>(
+    {"source", "src", "from", "sender", "sourceid", "srcid", "fromid", "fromnodeid", "sourcenode",
+     "fromnode", "startid", "id1", "node1", "u", "origin", "head"});
+inline constexpr auto kReceiverNames = std::to_array<std::string_view>(
+    {"target", "dst", "to", "receiver", "targetid", "dstid", "toid", "tonodeid", "targetnode",
+     "tonode", "endid", "id2", "node2", "v", "destination", "dest", "tail"});
+inline constexpr auto kIdNames =
+    std::to_array<std::string_view>({"id", "nodeid", "node", "vertexid", "vertex"});
+inline constexpr auto kTargetNames =
+    std::to_array<std::string_view>({"target", "label", "labels", "class"});
+inline constexpr auto kFeatureNames = std::to_array<std::string_view>({"feature", "featureid"});
+
+}  // namespace flashgat
