@@ -28,7 +28,9 @@ def main(program: str, folder: str, *words: str) -> None:
     print("| | metric | validation | test ± standard error | without the graph | constant | epochs |")
     print("| --- " * 7 + "|")
     for name in words[:end] or ROWS:
-        command = [program, "train", *ROWS[name].split(), "--runs", "10", "--json", *words[end + 1 :]]
+        flags = words[end + 1 :]
+        runs = () if "--runs" in flags else ("--runs", "10")
+        command = [program, "train", *ROWS[name].split(), *runs, "--json", *flags]
         found = json.loads(subprocess.check_output(command, cwd=folder, stderr=subprocess.DEVNULL))
         report = found["report"][found["metric"]]
         test = f"{found['test']:.3f} ± {found['test_std'] / found['runs'] ** 0.5:.3f}"

@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import statistics
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -130,6 +131,18 @@ class Bench:
         own: Results = {"": self.train("ppi", "--epochs", 3)}
         row("ppi", *time_cells(self.peers.run_all(["dgl"], "ppi", self.workload("ppi"), 3), own))
 
+    def read(self) -> None:
+        header("Ten million edge rows, ms", "ids", "pandas", "flashgat")
+        script = self.peers.folder / "dgl/bin/python", Path(__file__).with_name("peer_pandas.py")
+        for name, form in {"numbers": "{}", "text": "user_{:07d}"}.items():
+            file = self.build / "workloads" / f"{name}.csv"
+            if not file.exists():
+                workloads.write_edge_table(file, form)
+            info = [self.build / "flashgat", "info", "--edges", file, "--json"]
+            peer = statistics.median(measure_own([*script, file])["ms"] for _ in range(3))
+            own = statistics.median(1000 * measure_own(info)["seconds"] for _ in range(3))
+            row(name, *time_cells({"pandas": {"ms": peer}}, {"": {"ms": own}}))
+
     def tables(self) -> dict[str, Callable[[], None]]:
         return {
             "epochs": self.epochs,
@@ -139,12 +152,13 @@ class Bench:
             "fresh": self.fresh,
             "memory": self.memory,
             "ppi": self.ppi,
+            "read": self.read,
         }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("tables", nargs="*", help="epochs process gat gatv2 fresh memory ppi [all]")
+    parser.add_argument("tables", nargs="*", help="epochs process gat gatv2 fresh memory ppi read [all]")
     parser.add_argument("--only", nargs="+", metavar="ROW", help="such as cora or molecules")
     parser.add_argument("--build", type=Path, required=True, help="the build folder")
     parser.add_argument("--peers", type=Path, required=True, help="holds the peers' environments")

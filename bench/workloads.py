@@ -62,6 +62,16 @@ def write_layer(folder: Path, shape: Shape) -> None:
     save(folder, arrays)
 
 
+def write_edge_table(file: Path, form: str) -> None:
+    """Ten million rows among a million nodes, whose ids are `form` filled with a number."""
+    ids = [form.format(number) for number in range(1_000_000)]
+    pairs = np.random.default_rng(0).integers(len(ids), size=(10_000_000, 2)).tolist()
+    file.parent.mkdir(parents=True, exist_ok=True)
+    partial = file.with_suffix(".part")
+    partial.write_text("source,target\n" + "".join(f"{ids[a]},{ids[b]}\n" for a, b in pairs))
+    partial.rename(file)
+
+
 def write_citations(folder: Path, data_folder: Path, name: str) -> None:
     """A citation graph as PyG's own reader gives it, with loops and row-normalised features."""
     from torch_geometric.io import read_planetoid_data

@@ -1,11 +1,15 @@
 #pragma once
 
+#include "core/text.h"
 #include "data/table_options.h"
 
 namespace flashgat {
 
 /// A boolean is a word such as true or no, or a number.
 enum class Role { number, boolean, date, category };
+
+/// Categories and classes are the same whatever their letter case and the spaces around them.
+inline std::string category_key(std::string_view text) { return lower_case(trim(text)); }
 
 /// Reads whole columns, since one cell may settle how another is meant.
 class CellReader {

@@ -1,5 +1,7 @@
 #include "data/column_encoding.h"
 
+#include <unordered_map>
+
 #include "core/csr.h"
 #include "core/text.h"
 #include "data/distinct.h"
@@ -52,8 +54,9 @@ EncodedColumn encode_categories(const Distinct& found, const ColumnEncoding& enc
   const std::vector<std::string>& known = encoding.categories;
   std::vector<int32_t> places;
   for (const std::string_view text : found.texts) {
-    const auto at = std::ranges::lower_bound(known, text, comes_before);
-    places.push_back(at != known.end() && *at == text ? static_cast<int32_t>(at - known.begin())
+    const std::string key = category_key(text);
+    const auto at = std::ranges::lower_bound(known, key, comes_before);
+    places.push_back(at != known.end() && *at == key ? static_cast<int32_t>(at - known.begin())
                                                       : -1);
   }
   EncodedColumn out = {encoding.width()};
@@ -70,18 +73,22 @@ FittedColumn fit_categories(const CellReader& reader, const Column& column,
   const Distinct found = Distinct::of(column);
   std::vector<int64_t> counts(found.texts.size());
   for (const int32_t row : rows) ++counts[found.of_row[row]];
+  std::unordered_map<std::string, int64_t> by_key;
+  for (size_t i = 0; i < counts.size(); ++i) {
+    const bool counted = counts[i] > 0 && !reader.is_missing(trim(found.texts[i]), Role::category);
+    if (counted) by_key[category_key(found.texts[i])] += counts[i];
+  }
   FittedColumn fitted = {{column.name, Role::category}};
   int64_t present = 0;
   int64_t covered = 0;
-  for (size_t i = 0; i < counts.size(); ++i) {
-    if (reader.is_missing(found.texts[i], Role::category)) continue;
-    present += counts[i];
-    if (counts[i] < least) continue;
-    covered += counts[i];
-    fitted.encoding.categories.emplace_back(found.texts[i]);
+  for (const auto& [key, count] : by_key) {
+    if (count == std::ssize(rows)) return {.left_out = kConstant};
+    present += count;
+    if (count < least) continue;
+    covered += count;
+    fitted.encoding.categories.push_back(key);
   }
   std::ranges::sort(fitted.encoding.categories, comes_before);
-  if (std::ranges::max(counts) == std::ssize(rows)) return {.left_out = kConstant};
   if (covered == 0 || (!chosen && 20 * covered < present)) return {.left_out = kIdentifier};
   fitted.encoded = encode_categories(found, fitted.encoding);
   return fitted;

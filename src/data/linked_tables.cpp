@@ -165,7 +165,22 @@ class Linker {
     if (!raw_.nodes) return;
     require(raw_.nodes->rows() > 0, "{} is empty: it has no rows", raw_.nodes->name);
     listed_ids_ = take_ids(*raw_.nodes, options_.id, true);
+    drop_total_row();
     index_.list(*listed_ids_);
+  }
+
+  // As a spreadsheet puts it under the columns of numbers, leaving the others empty.
+  void drop_total_row() {
+    std::vector<Column>& columns = raw_.nodes->columns;
+    const int64_t last = listed_ids_->size() - 1;
+    const std::string id = category_key((*listed_ids_)[last]);
+    if ((id != "total" && id != "totals" && id != "grand total" && id != "sum") ||
+        std::ranges::none_of(columns, [&](const Column& column) { return column[last].empty(); })) {
+      return;
+    }
+    raw_.nodes->notes.push_back(fmt::format("{} is taken for a row of totals", listed_ids_->where(last)));
+    listed_ids_->cells.pop_back();
+    for (Column& column : columns) column.cells.pop_back();
   }
 
   void filter_edges() {

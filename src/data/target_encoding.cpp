@@ -72,16 +72,18 @@ void fit_texts(const CellReader& reader, const Column& column, std::optional<Tas
   const auto lists = [&](int32_t row) { return column[row].find('|') != std::string_view::npos; };
   encoding.task =
       task.value_or(std::ranges::any_of(rows, lists) ? Task::multi_label : Task::classes);
-  std::set<std::string_view> names;
+  std::map<std::string, std::map<std::string_view, int64_t>> names;  // each one's spellings
   size_t present = 0;
   for (const int32_t row : rows) {
     if (reader.is_missing(column[row], Role::category)) continue;
     ++present;
     const auto labels =
         encoding.task == Task::classes ? std::vector{column[row]} : labels_in(column[row]);
-    names.insert(labels.begin(), labels.end());
+    for (const std::string_view label : labels) ++names[category_key(label)][trim(label)];
   }
-  encoding.classes.assign(names.begin(), names.end());
+  for (const auto& [key, spellings] : names) {
+    encoding.classes.emplace_back(std::ranges::max_element(spellings, {}, [](const auto& one) { return one.second; })->first);
+  }
   require(task || names.size() <= 20 || 2 * names.size() <= present,
           "{}: the target {} has {} different values in {} rows, so it looks like an identifier; "
           "choose "
@@ -120,8 +122,7 @@ std::vector<int32_t> encode_classes(const CellReader& reader, const Column& colu
     }
   };
   if (encoding.role == Role::category) {
-    look_up([](const std::string& name) { return std::string_view(name); },
-            [&](int64_t row) { return column[row]; });
+    look_up(category_key, [&](int64_t row) { return category_key(column[row]); });
   } else {
     const std::vector<double> values = reader.values(column, encoding.role);
     look_up(
@@ -140,8 +141,8 @@ Matrix<float> encode_lists(const CellReader& reader, const Column& column,
     if (reader.is_missing(column[row], Role::category))
       std::fill_n(labels.row(row), labels.cols(), NAN);
     for (const std::string_view label : labels_in(column[row])) {
-      const auto found = std::ranges::lower_bound(names, label);
-      if (found != names.end() && *found == label) labels(row, found - names.begin()) = 1;
+      const auto found = std::ranges::lower_bound(names, category_key(label), {}, category_key);
+      if (found != names.end() && category_key(*found) == category_key(label)) labels(row, found - names.begin()) = 1;
     }
   }
   return labels;

@@ -40,7 +40,7 @@ def shuffled(rows):
 
 
 decimal_commas = each_cell(r"\d+\.\d+", lambda cell: cell.replace(".", ","))
-upper_booleans = each_cell("true|false|yes|no", str.upper)
+upper_booleans = each_cell("true|false|yes|no|basic", str.upper)
 
 FORMS = {
     "european": lambda r: as_text(dates("%d.%m.%Y")(decimal_commas(r)), delimiter=";"),
@@ -54,6 +54,7 @@ FORMS = {
     "letter case": lambda r: as_text([[name.upper() for name in r[0]], *upper_booleans(r[1:])]),
     "padding": lambda r: "\n".join(" , ".join(row) + "," for row in r),
     "pandas index": lambda r: as_text([[i - 1 if i else "", *row] for i, row in enumerate(r)]),
+    "total": lambda r: as_text([*r, ["Total", *[""] * 4, 9, "", "", ""]] if r[0][0] == "id" else r),
     "shuffled": lambda r: as_text(shuffled(r)),
     "gzip": lambda r: gzip.compress(as_text(r).encode()),
     "bzip2": lambda r: bz2.compress(as_text(r).encode()),
