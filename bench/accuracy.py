@@ -25,7 +25,9 @@ ROWS = {
 
 def main(program: str, folder: str, *words: str) -> None:
     end = words.index("--") if "--" in words else len(words)
-    print("| | metric | validation | test ± standard error | without the graph | constant | epochs |")
+    print(
+        "| | metric | validation | test ± standard error | without the graph | constant | epochs |"
+    )
     print("| --- " * 7 + "|")
     for name in words[:end] or ROWS:
         flags = words[end + 1 :]

@@ -48,7 +48,7 @@ def layer_workload(name: str) -> Tensors:
 
 
 def time_layer(data: Tensors, kind: str, mode: str) -> Result | None:
-    """With "added_mb", the peak of torch's allocations above the workload. None if out of memory."""
+    """With "added_mb", the peak that torch allocates above the workload. None if it runs out."""
     torch.compiler.reset()  # or later shapes would be compiled for any size, which is slower
     data["features"].grad = None
     gc.collect()

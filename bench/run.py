@@ -158,7 +158,9 @@ class Bench:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("tables", nargs="*", help="epochs process gat gatv2 fresh memory ppi read [all]")
+    parser.add_argument(
+        "tables", nargs="*", help="epochs process gat gatv2 fresh memory ppi read [all]"
+    )
     parser.add_argument("--only", nargs="+", metavar="ROW", help="such as cora or molecules")
     parser.add_argument("--build", type=Path, required=True, help="the build folder")
     parser.add_argument("--peers", type=Path, required=True, help="holds the peers' environments")

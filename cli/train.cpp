@@ -17,7 +17,7 @@ class Sample {
  public:
   void add(double value) { values_.push_back(value); }
   void add(const std::optional<Evaluation>& evaluation) {
-    if (evaluation) add(evaluation->score);
+    if (evaluation && !std::isnan(evaluation->score)) add(evaluation->score);
   }
 
   const std::vector<double>& values() const { return values_; }
@@ -235,7 +235,8 @@ void train(const Arguments& arguments) {
   if (!arguments.out.empty()) save(arguments, *runs.best);
   stop_if_interrupted();
   if (arguments.from_tables() && !arguments.no_baseline) {
-    train_without_graph(arguments, data, recipe_for("tables"), runs.comparison);
+    train_without_graph(arguments, data, recipe_for(runs.data["dataset"].get<std::string>()),
+                        runs.comparison);
   }
   if (arguments.json) return print_json(summary_json(arguments, runs));
   print_summary(arguments, runs);

@@ -72,6 +72,7 @@ add_library(flashgat ${linkage}
   data/dataset.cpp
   data/demo.cpp
   data/giveaway.cpp
+  data/key_columns.cpp
   data/linked_tables.cpp
   data/load.cpp
   data/npz.cpp

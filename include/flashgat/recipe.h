@@ -77,9 +77,9 @@ using RecipeSettings = std::map<std::string, std::string>;
 
 Recipe with_settings(Recipe recipe, const RecipeSettings& settings);
 
-/// `dgl`, `general`, `deep`, `paper` as the paper has it for the named data set, or the path of a
-/// TOML file. An empty name gives the data set's default: `general` for "tables", `paper` for ppi
-/// and `dgl` otherwise.
+/// `dgl`, `general`, `deep` or `paper`, as it is for the data set of that name, or the path of a
+/// TOML file. An empty name gives the default: `general` for the data sets that Tables makes,
+/// `paper` for ppi and `dgl` otherwise.
 Recipe load_recipe(std::string_view name_or_path, std::string_view dataset);
 
 }  // namespace flashgat

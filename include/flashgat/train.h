@@ -16,7 +16,8 @@ namespace flashgat {
 /// Means over the labels that are present.
 struct Evaluation {
   double loss = 0;
-  double score = 0;  ///< By the model's metric. Accuracy and its like are fractions.
+  double score = 0;  ///< By the model's metric. Accuracy and its like are fractions. The ROC AUC of
+                     ///< one class is NaN.
 };
 
 /// "accuracy", "micro_f1", "mae" or "roc_auc"

@@ -62,6 +62,8 @@ def block_for(graph: _core.Graph | _core.Block, features: Tensor) -> _core.Block
     copies = _placed.setdefault(graph, {})
     if gpu not in copies:
         if is_capturing(features):
-            raise _core.Error("run the layer on this graph and stream once before capturing it")
+            raise _core.Error(
+                "run the layer once on a stream, and then capture with torch.cuda.graph(stream=...)"
+            )
         copies[gpu] = gpu.place(graph)
     return copies[gpu]

@@ -24,7 +24,9 @@ SCALARS = ", ".join(
 
 
 def define(schema: str, real: Callable[..., Any], shapes: Callable[..., Any]) -> Any:
-    name = LIBRARY.define(schema)
+    # A replay would run none of the Python that resolves handles.
+    tags = [torch.Tag.cudagraph_unsafe] if hasattr(torch.Tag, "cudagraph_unsafe") else []
+    name = LIBRARY.define(schema, tags=tags)
     LIBRARY.impl(name, real, "CPU")
     LIBRARY.impl(name, real, "CUDA")
     # Handles stay on the CPU whatever the other tensors' device, which a meta kernel cannot say.
@@ -81,6 +83,8 @@ def _forward(
     if seed is not None and _gpu.is_capturing(operands[0]):
         raise _core.Error("a CUDA graph would replay one dropout mask; capture without dropout")
     if not form.allow_zero_in_degree:
+        if _gpu.is_capturing(operands[0]):
+            raise _core.Error("a CUDA graph cannot check the in-degrees; set allow_zero_in_degree")
         _check_in_degrees(native)
     output, attention = _empty_results(operands[0], form, call)
     record = _core.forward(

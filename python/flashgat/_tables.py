@@ -1,5 +1,6 @@
 """A user's own tables, from files or DataFrames."""
 
+import contextlib
 import os
 import warnings
 from typing import Any
@@ -22,7 +23,11 @@ class Tables:
         self, edges: Any, nodes: Any = None, features: Any = None, **settings: object
     ) -> None:
         self._parts = edges, nodes, features
-        self._settings = as_settings(settings)
+        given = {name: value for name, value in settings.items() if value is not None}
+        self._settings = as_settings(given)
+        if coded := [name for part in self._parts for name in _categorical_columns(part)]:
+            named = self._settings.get("categories", "").split(",")
+            self._settings["categories"] = ",".join(filter(None, [*named, *coded]))
 
     def summary(self) -> str:
         """What training would understand: counts, each column's role, the task and the split."""
@@ -71,14 +76,27 @@ def _is_frame(part: object) -> bool:
     return isinstance(part, dict) or hasattr(part, "iloc")
 
 
+def _categorical_columns(part: Any) -> list[str]:
+    """Those of a DataFrame that say they are categories, though their values are numbers."""
+    types = part.dtypes.items() if hasattr(part, "columns") else ()
+    return [
+        str(name)
+        for name, kind in types
+        if kind == "category" and kind.categories.dtype.kind in "iuf"
+    ]
+
+
 def _columns(part: Any) -> Any:
     if part is None or _is_path(part):
         return None
     if not _is_frame(part):
         raise TypeError(f"a table must be a path, a DataFrame or a dict, got {type(part).__name__}")
     if not isinstance(part, dict):
-        named = any(name is not None and name not in part.columns for name in part.index.names)
-        part = part.reset_index() if named else part
+        part, index = part.to_frame() if part.ndim == 1 else part, part.index
+        if any(name is not None and name not in part.columns for name in index.names):
+            part = part.reset_index()
+        elif index.name is None and index.nlevels == 1 and index.dtype.kind not in "iu":
+            part = part.reset_index(names="unnamed 1")  # as to_csv would write it
     return [(str(name), _values(column)) for name, column in part.items()]
 
 
@@ -88,9 +106,12 @@ def _values(column: Any) -> Any:
         column = np.array(column, dtype=object)
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf" and column.dtype != "u8":
         return np.ascontiguousarray(column, np.float64 if column.dtype.kind == "f" else np.int64)
+    if column.dtype.kind == "m":
+        return np.ascontiguousarray(column / np.timedelta64(1, "s"), np.float64)
     if hasattr(column, "factorize"):
-        codes, values = column.factorize()
-        return np.ascontiguousarray(codes, np.int64), [_text(value) for value in values.tolist()]
+        with contextlib.suppress(TypeError):  # cells that hold lists
+            codes, values = column.factorize()
+            return np.ascontiguousarray(codes, np.int64), list(map(_text, values.tolist()))
     return np.arange(len(column), dtype=np.int64), [_text(value) for value in column]
 
 
@@ -99,7 +120,11 @@ def _text(value: object) -> str:
         return (
             "" if value != value else str(int(value)) if float(value).is_integer() else str(value)
         )
-    return "" if value is None else os.fsdecode(value) if isinstance(value, bytes) else str(value)
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return ""
+    if isinstance(value, list | tuple | set | np.ndarray):
+        return "|".join(sorted(map(_text, value)))
+    return os.fsdecode(value) if isinstance(value, bytes) else str(value)
 
 
 Tables.__doc__ = (Tables.__doc__ or "") + "".join(

@@ -7,6 +7,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "core/csr.h"
+#include "core/text.h"
 #include "data/linked_tables.h"
 #include "feature_arrays.h"
 #include "flashgat/model.h"
@@ -36,7 +37,10 @@ Table table_of(const char* name, const Frame& frame) {
     std::visit([&](const auto& values) { fill(column, values); }, frame[c].second);
     table.columns[c] = std::move(column).finish();
   });
+  std::set<std::string> names;
   for (const Column& column : table.columns) {
+    require(names.insert(column.name).second, "{}: two columns are named {}; rename one", name,
+            excerpt(column.name));
     require(column.size() == table.rows(), "the columns of {} differ in length", name);
   }
   return table;

@@ -3,25 +3,9 @@
 
 namespace flashgat::cuda {
 
-// How many blocks must fit on a multiprocessor, which caps the registers of a thread.
+// Without a least number of blocks, the compiler spills registers to reach one of its own choosing.
 template <class Kernel>
-constexpr int kResidentBlocks = 1;
-#ifdef TUNE
-template <>
-constexpr int kResidentBlocks<Sweep<Forward<Lean, Score::gat>>> = TUNE_F1;
-template <>
-constexpr int kResidentBlocks<Sweep<Forward<Lean, Score::gatv2>>> = TUNE_F2;
-template <>
-constexpr int kResidentBlocks<Sweep<BySender<Lean, Score::gat>>> = TUNE_S1;
-template <>
-constexpr int kResidentBlocks<Sweep<BySender<Lean, Score::gatv2>>> = TUNE_S2;
-template <>
-constexpr int kResidentBlocks<Sweep<ByReceiver<Lean, Score::gatv2>>> = TUNE_R2;
-#endif
-
-template <class Kernel>
-__global__ void __launch_bounds__(kBlockThreads, kResidentBlocks<Kernel>)
-    run(const __grid_constant__ Kernel kernel) {
+__global__ void __launch_bounds__(kBlockThreads, 1) run(const __grid_constant__ Kernel kernel) {
   kernel();
 }
 

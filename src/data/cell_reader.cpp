@@ -10,6 +10,13 @@
 
 namespace flashgat {
 
+std::string category_key(std::string_view text) {
+  text = trim(text);
+  if (text.ends_with(".0") && parse_number<int64_t>(text.substr(0, text.size() - 2)))
+    text.remove_suffix(2);
+  return lower_case(text);
+}
+
 bool CellReader::is_missing(std::string_view text, Role role) const {
   return (role == Role::category ? text.empty() : is_missing_value(trim(text))) ||
          std::ranges::count(options_.missing, text) > 0;
@@ -26,12 +33,15 @@ std::optional<Role> CellReader::role_of(const Column& column, std::span<const in
   int numbers = 0;
   int words = 0;
   int dates = 0;
-  bool codes = false;  // such as 007
+  std::array<std::set<std::string_view>, 2> distinct;  // texts and numbers
+  bool codes = false;                                  // such as 007
   for (size_t i = 0; i < rows.size() && present < kEnough; ++i) {
     const std::string_view text = trim(column[rows[i]]);
     if (is_missing(text, Role::number)) continue;
     ++present;
-    if (is_number(text)) {
+    const bool number = is_number(text);
+    distinct[number ? 1 : 0].insert(text);
+    if (number) {
       ++numbers;
       codes |= text.size() > 1 && text[0] == '0' &&
                text.find_first_not_of("0123456789") == std::string_view::npos;
@@ -44,7 +54,9 @@ std::optional<Role> CellReader::role_of(const Column& column, std::span<const in
   if (present == 0) return {};
   if (words > 0 && words + numbers == present && words >= numbers) return Role::boolean;
   if (2 * dates > present) return Role::date;
-  return 2 * numbers > present && !codes ? Role::number : Role::category;
+  // A word such as "unknown" may outnumber the numbers.
+  const bool varied = distinct[1].size() > 20 && distinct[0].size() <= 3;
+  return (2 * numbers > present || varied) && !codes ? Role::number : Role::category;
 }
 
 char CellReader::decimal_mark(const Column& column) const {
@@ -60,23 +72,32 @@ char CellReader::decimal_mark(const Column& column) const {
   if (source.decimal != 0) return source.decimal;
   if (options_.decimal) return options_.decimal == DecimalMark::point ? '.' : ',';
   const bool comma = column[open].find(',') != std::string_view::npos;
-  if (source.separator == ',' || (source.separator == ';') == comma)
-    return source.separator == ';' ? ',' : '.';
+  if (source.separator == ',' || (source.separator != ';' && !comma)) return '.';
   fail(
       "{}: {} in column {} may have a decimal mark or grouped thousands; say which with --decimal "
       "point or --decimal comma",
       column.where(open), excerpt(column[open]), excerpt(column.name));
 }
 
-bool CellReader::day_first(const Column& column) const {
-  int64_t open = -1;
+std::optional<DateOrder> CellReader::shown_order(const Column& column) {
   for (int64_t row = 0; row < column.size(); ++row) {
-    const std::optional<double> by_day = parse_date(trim(column[row]), true);
-    const std::optional<double> by_month = parse_date(trim(column[row]), false);
-    if (by_day.has_value() != by_month.has_value()) return by_day.has_value();
-    if (open < 0 && by_day != by_month) open = row;
+    const std::string_view text = trim(column[row]);
+    if (text.size() > 4 && text[4] == '-' && is_number(text.substr(0, 4))) continue;  // ISO
+    const bool by_day = parse_date(text, true).has_value();
+    if (by_day != parse_date(text, false).has_value())
+      return by_day ? DateOrder::dmy : DateOrder::mdy;
   }
-  if (open < 0 || options_.date_order) return options_.date_order == DateOrder::dmy;
+  return {};
+}
+
+bool CellReader::day_first(const Column& column) const {
+  if (const std::optional<DateOrder> shown = shown_order(column)) return shown == DateOrder::dmy;
+  int64_t open = 0;
+  const auto settled = [&](std::string_view text) {
+    return parse_date(text, true) == parse_date(text, false);
+  };
+  while (!options_.date_order && open < column.size() && settled(trim(column[open]))) ++open;
+  if (options_.date_order || open == column.size()) return options_.date_order == DateOrder::dmy;
   fail(
       "{}: {} in column {} may have the day or the month first; say which with --date-order dmy or "
       "--date-order mdy",

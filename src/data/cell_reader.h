@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/text.h"
 #include "data/table_options.h"
 
 namespace flashgat {
@@ -8,8 +7,9 @@ namespace flashgat {
 /// A boolean is a word such as true or no, or a number.
 enum class Role { number, boolean, date, category };
 
-/// Categories and classes are the same whatever their letter case and the spaces around them.
-inline std::string category_key(std::string_view text) { return lower_case(trim(text)); }
+/// Categories and classes are the same whatever their letter case and the spaces around them, and
+/// with the ".0" that pandas gives whole numbers beside an empty cell.
+std::string category_key(std::string_view text);
 
 /// Reads whole columns, since one cell may settle how another is meant.
 class CellReader {
@@ -23,6 +23,9 @@ class CellReader {
   std::vector<double> values(const Column& column, Role role) const;
 
   bool is_missing(std::string_view text, Role role) const;
+
+  /// What a column of dates shows, if any of them does.
+  static std::optional<DateOrder> shown_order(const Column& column);
 
  private:
   char decimal_mark(const Column& column) const;

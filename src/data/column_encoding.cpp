@@ -18,7 +18,9 @@ float bounded(double value) { return static_cast<float>(std::clamp(value, -1e4, 
 
 bool is_named_id(std::string_view name) {
   const std::string lower = lower_case(name);
-  return lower == "id" || lower.ends_with("_id") || lower.ends_with(" id") ||
+  const bool camel = name.size() > 2 && (name.ends_with("Id") || name.ends_with("ID")) &&
+                     std::islower(static_cast<unsigned char>(name[name.size() - 3])) != 0;
+  return camel || lower == "id" || lower.ends_with("_id") || lower.ends_with(" id") ||
          lower.ends_with("-id") || lower.ends_with(".id");
 }
 
@@ -57,7 +59,7 @@ EncodedColumn encode_categories(const Distinct& found, const ColumnEncoding& enc
     const std::string key = category_key(text);
     const auto at = std::ranges::lower_bound(known, key, comes_before);
     places.push_back(at != known.end() && *at == key ? static_cast<int32_t>(at - known.begin())
-                                                      : -1);
+                                                     : -1);
   }
   EncodedColumn out = {encoding.width()};
   for (const int32_t text : found.of_row) {

@@ -23,7 +23,7 @@ struct Split {
   Matrix<float> labels;
   Buffer<int64_t> graph_ids;
 };
-using Splits = std::map<std::string, Split>;
+using SplitsByName = std::map<std::string, Split>;
 
 const std::set<std::string>& member_names() {
   static const std::set<std::string> names = [] {
@@ -38,7 +38,7 @@ const std::set<std::string>& member_names() {
   return names;
 }
 
-void parse_member(const std::string& name, std::string_view bytes, Splits& splits) {
+void parse_member(const std::string& name, std::string_view bytes, SplitsByName& splits) {
   Split& split = splits[name.substr(0, name.find('_'))];
   if (name.ends_with("graph.json")) split.links = parse_node_link(bytes);
   if (name.ends_with("feats.npy")) split.features = parse_npy(bytes).to_matrix();
@@ -46,8 +46,8 @@ void parse_member(const std::string& name, std::string_view bytes, Splits& split
   if (name.ends_with("graph_id.npy")) split.graph_ids = parse_npy(bytes).to_integers();
 }
 
-Splits read_splits(const fs::path& path) {
-  Splits splits;
+SplitsByName read_splits(const fs::path& path) {
+  SplitsByName splits;
   if (fs::is_directory(path)) {
     for (const std::string& name : member_names()) {
       parse_file(path / name, [&](std::string_view bytes) { parse_member(name, bytes, splits); });
@@ -80,7 +80,7 @@ void check_split(const Split& split, const Split& first, const char* name) {
   }
 }
 
-Matrix<float> stack(const Splits& splits, Matrix<float> Split::*member) {
+Matrix<float> stack(const SplitsByName& splits, Matrix<float> Split::*member) {
   int64_t rows = 0;
   for (const auto& [name, split] : splits) rows += (split.*member).rows();
   Matrix<float> all;
@@ -90,7 +90,7 @@ Matrix<float> stack(const Splits& splits, Matrix<float> Split::*member) {
   return all;
 }
 
-Dataset join(const Splits& splits) {
+Dataset join(const SplitsByName& splits) {
   Dataset data = {.name = "ppi"};
   const std::array lists = {&data.train, &data.validation, &data.test};
   std::map<std::pair<size_t, int64_t>, int32_t> graph_numbers;
@@ -119,7 +119,7 @@ Dataset join(const Splits& splits) {
 bool is_ppi_file(const fs::path& file) { return member_names().contains(file.filename()); }
 
 Dataset read_ppi(const fs::path& path) {
-  const Splits splits = read_splits(path);
+  const SplitsByName splits = read_splits(path);
   return naming(path.string(), [&] { return join(splits); });
 }
 

@@ -15,7 +15,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Task, {{Task::classes, "classes"},
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnEncoding, name, role, scaling, marks_missing, categories)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MatrixEncoding, width, names, scalings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TargetEncoding, columns, task, role, classes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SplitRule, column, shares, seed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SplitRule, column, seed, cuts, fingerprint)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema, settings, target, split, columns, matrix, edge_weight,
                                    edge_features)
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "data/cell_reader.h"
+#include "data/split.h"
 
 namespace flashgat {
 
@@ -34,9 +35,10 @@ struct TargetEncoding {
 };
 
 struct SplitRule {
-  std::string column;  ///< If empty, the labelled nodes are dealt by shares and seed.
-  std::array<double, 3> shares = {0.6, 0.2, 0.2};
+  std::string column;  ///< If empty, the labelled nodes are dealt by the cuts.
   uint64_t seed = 0;
+  Cuts cuts;  ///< Beside a column, they deal its training rows if it gives none for validation.
+  uint64_t fingerprint = 0;  ///< Of the nodes that were dealt.
 };
 
 struct Schema {

@@ -42,32 +42,64 @@ std::vector<NodeId> labelled(const Labels& labels, std::span<const NodeId> nodes
   return found;
 }
 
-Splits deal(std::span<const NodeId> nodes, const Labels& labels, std::span<const std::string> ids,
-            const std::array<double, 3>& shares, uint64_t seed) {
+uint64_t Lottery::key(NodeId node) const {
+  RandomKey key(seed);
+  for (const char byte : ids[node]) key = key.derive(static_cast<uint8_t>(byte));
+  return key.bits() >> 12;  // so that any reader of JSON keeps it exactly
+}
+
+int32_t Lottery::group(NodeId node) const {
   const auto* classes = std::get_if<Classes>(&labels);
-  std::map<int32_t, std::vector<std::pair<uint64_t, NodeId>>> groups;
+  return classes != nullptr ? (*classes)[node] : 0;
+}
+
+Cuts Lottery::fit(std::span<const NodeId> nodes, const std::array<double, 3>& shares) const {
+  std::vector<std::vector<uint64_t>> groups;
   for (const NodeId node : nodes) {
-    RandomKey key(seed);
-    for (const char byte : ids[node]) key = key.derive(static_cast<uint8_t>(byte));
-    groups[classes != nullptr ? (*classes)[node] : 0].emplace_back(key.bits(), node);
+    groups.resize(std::max<int64_t>(std::ssize(groups), int64_t{group(node)} + 1));
+    if (group(node) >= 0) groups[group(node)].push_back(key(node));
   }
-  Splits splits;
+  Cuts cuts;
   double dealt = 0;
-  for (auto& [label, group] : groups) {
-    std::ranges::sort(group);
-    const auto size = static_cast<double>(group.size());
+  std::array<int64_t, 2> held_out = {};
+  for (std::vector<uint64_t>& keys : groups) {
+    std::ranges::sort(keys);
+    int64_t left = std::ssize(keys);
+    const auto size = static_cast<double>(left);
     dealt += size;
-    for (const int split : {1, 2}) {  // what rounding leaves over in one class is made up in the next
-      const int64_t owed = std::lround(dealt * shares[split]) - std::ssize(splits[split]);
-      for (int64_t n = std::min(owed, std::lround(size * shares[split]) + 1); n > 0 && group.size() > 1; --n) {
-        splits[split].push_back(group.back().second);
-        group.pop_back();
-      }
+    keys.push_back(uint64_t{1} << 52);
+    std::array<uint64_t, 2>& cut = cuts.emplace_back();
+    for (const int split :
+         {0, 1}) {  // what rounding leaves over in one class is made up in the next
+      const double share = shares[split + 1];
+      const int64_t owed = std::lround(dealt * share) - held_out[split];
+      const int64_t taken =
+          std::max<int64_t>(0, std::min({owed, std::lround(size * share) + 1, left - 1}));
+      held_out[split] += taken;
+      cut[split] = keys[left -= taken];
     }
-    for (const auto& [key, node] : group) splits[0].push_back(node);
   }
-  for (std::vector<NodeId>& split : splits) std::ranges::sort(split);
+  return cuts;
+}
+
+Splits Lottery::deal(std::span<const NodeId> nodes, const Cuts& cuts) const {
+  Splits splits;
+  for (const NodeId node : nodes) {
+    const bool known = group(node) >= 0 && group(node) < std::ssize(cuts);
+    const uint64_t own = key(node);
+    splits[!known                        ? 2
+           : own >= cuts[group(node)][0] ? 1
+           : own >= cuts[group(node)][1] ? 2
+                                         : 0]
+        .push_back(node);
+  }
   return splits;
+}
+
+uint64_t Lottery::fingerprint(std::span<const NodeId> nodes) const {
+  uint64_t all = 0;
+  for (const NodeId node : nodes) all ^= key(node);
+  return all;
 }
 
 Splits read_splits(const Column& column) {

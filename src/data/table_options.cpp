@@ -37,7 +37,8 @@ constexpr auto kDeclare = [](auto& o, const auto& visit) {
   option("edge-features", o.edge_features, "Edge columns that enter the attention's score");
   option("unknown-nodes", o.unknown_nodes, "What to do about an id that the node table lacks");
   option("split", o.split,
-         "A column of train, validation and test, shares, or an npz split's number [60/20/20]");
+         "A column of train, validation and test, shares, or an npz split's number; for evaluate, "
+         "none [60/20/20]");
   option("split-seed", o.split_seed, "Seed of the split [each run's own]");
   option("missing", o.missing, "More texts that stand for a missing value");
   option("separator", o.separator, "What lies between cells [found from the text]");
@@ -77,8 +78,9 @@ DelimitedHints TableOptions::hints() const {
         }(),
         ...);
   };
-  add(kSenderNames, kReceiverNames, kIdNames, kTargetNames, kFeatureNames, target, columns, exclude,
-      categories, edge_features, std::array{id, from, to, edge_weight, split});
+  for (const auto& ends : kEndNames) add(ends);
+  add(kIdNames, kTargetNames, kFeatureNames, target, columns, exclude, categories, edge_features,
+      std::array{id, from, to, edge_weight, split});
   // Single letters are likelier to be ids, as in a graph of a to z.
   std::erase_if(hints.known_keys, [](const std::string& key) { return key.size() < 2; });
   return hints;

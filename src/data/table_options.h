@@ -45,12 +45,28 @@ struct TableOptions {
 TableSettings lasting_settings(TableSettings settings);
 
 // The usual names of columns, as name_key has them, the likeliest first.
-inline constexpr auto kSenderNames = std::to_array<std::string_view>(
-    {"source", "src", "from", "sender", "sourceid", "srcid", "fromid", "fromnodeid", "sourcenode",
-     "fromnode", "startid", "id1", "node1", "u", "origin", "head"});
-inline constexpr auto kReceiverNames = std::to_array<std::string_view>(
-    {"target", "dst", "to", "receiver", "targetid", "dstid", "toid", "tonodeid", "targetnode",
-     "tonode", "endid", "id2", "node2", "v", "destination", "dest", "tail"});
+inline constexpr auto kEndNames =
+    std::to_array<std::array<std::string_view, 2>>({{"from", "to"},
+                                                    {"src", "dst"},
+                                                    {"src", "dest"},
+                                                    {"sourceid", "targetid"},
+                                                    {"srcid", "dstid"},
+                                                    {"fromid", "toid"},
+                                                    {"source", "target"},
+                                                    {"source", "destination"},
+                                                    {"source", "dest"},
+                                                    {"sender", "receiver"},
+                                                    {"sender", "recipient"},
+                                                    {"fromnodeid", "tonodeid"},
+                                                    {"sourcenode", "targetnode"},
+                                                    {"fromnode", "tonode"},
+                                                    {"startid", "endid"},
+                                                    {"id1", "id2"},
+                                                    {"node1", "node2"},
+                                                    {"u", "v"},
+                                                    {"origin", "destination"},
+                                                    {"origin", "dest"},
+                                                    {"head", "tail"}});
 inline constexpr auto kIdNames =
     std::to_array<std::string_view>({"id", "nodeid", "node", "vertexid", "vertex"});
 inline constexpr auto kTargetNames =

@@ -14,8 +14,9 @@ std::string describe_task(const TargetEncoding& target) {
   if (target.task == Task::regression) return "regression";
   if (target.task == Task::multi_label)
     return fmt::format("multi-label classification with {} labels", count);
+  const char* hint = target.role == Role::number ? " (for a quantity, use --task regression)" : "";
   return count == 2 ? "binary classification"
-                    : fmt::format("classification into {} classes", count);
+                    : fmt::format("classification into {} classes{}", count, hint);
 }
 
 std::string describe_balance(const Dataset& data) {
@@ -56,8 +57,9 @@ void describe_labels(const Schema& schema, const Dataset& data, std::vector<std:
   const SplitRule& rule = schema.split;
   lines.push_back(fmt::format("Split: {} train, {} validation, {} test, {}; {} other nodes",
                               data.train.size(), data.validation.size(), data.test.size(),
-                              rule.column.empty() ? fmt::format("dealt with seed {}", rule.seed)
-                                                  : "by column " + excerpt(rule.column),
+                              !rule.column.empty() ? "by column " + excerpt(rule.column)
+                              : rule.cuts.empty()  ? "as asked"
+                                                   : fmt::format("dealt with seed {}", rule.seed),
                               data.graph.node_count() - split));
   if (!data.train.empty()) lines.push_back(describe_balance(data));
   if (const auto* classes = std::get_if<std::vector<int32_t>>(&data.labels)) {
@@ -103,6 +105,9 @@ void summarise(const Tables::Linked& tables, const Schema& schema, const FitRepo
     lines.push_back(
         fmt::format("Features: {} from {}", schema.matrix.width, tables.features->name));
   if (out.dataset.feature_count() == 0) lines.emplace_back("Features: none");
+  if (out.dataset.name != "tables")
+    lines.emplace_back(
+        "Note: the features are a bag of words, so the general recipe drops more of them");
   group("Edge weights", "", names_of(schema.edge_weight));
   group("Edge features", "", names_of(schema.edge_features));
   for (const auto& [reason, names] : report.left_out)

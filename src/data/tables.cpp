@@ -23,6 +23,9 @@ std::vector<int32_t> all_rows(int64_t count) {
 
 std::vector<const Column*> columns_named(const Table& table, std::span<const std::string> names,
                                          std::string_view advice) {
+  const Column* with_commas =
+      names.size() > 1 ? table.find(fmt::to_string(fmt::join(names, ","))) : nullptr;
+  if (with_commas != nullptr) return {with_commas};
   std::vector<const Column*> columns;
   for (const std::string& name : names) columns.push_back(&table.at(name, advice));
   return columns;
@@ -66,6 +69,16 @@ std::optional<std::array<double, 3>> parse_shares(std::string_view text) {
                       "a split's shares must be like 60/20/20, got {}", excerpt(text));
   for (double& share : shares) share /= total;
   return shares;
+}
+
+// Many rare features, several to a row, and no column of centred numbers among them.
+bool is_bag_of_words(const Csr<float>& features) {
+  constexpr int64_t kLeastWidth = 300;
+  constexpr int64_t kLeastInARow = 8;
+  constexpr int64_t kLeastZerosToAValue = 10;
+  return features.cols >= kLeastWidth && features.entries() >= kLeastInARow * features.rows() &&
+         kLeastZerosToAValue * features.entries() <= features.rows() * features.cols &&
+         std::ranges::min(features.values) >= 0;
 }
 
 class Encoder {
@@ -115,6 +128,7 @@ class Encoder {
     for_each_column(columns.size(), std::ssize(nodes_), [&](size_t i) {
       encoded_[i] = encode_column(reader_, *columns[i], schema_.columns[i]);
     });
+    for (size_t i = 0; i < columns.size(); ++i) warn_if_unknown(schema_.columns[i], encoded_[i]);
     require(in_.features || schema_.matrix.width == 0,
             "the model was trained with a file of features; give one with --features");
     return finish();
@@ -133,11 +147,21 @@ class Encoder {
     return columns;
   }
 
+  void warn_if_unknown(const ColumnEncoding& encoding, const EncodedColumn& column) {
+    constexpr int64_t kRowsOfAKnownValue = 30;
+    const int64_t known = std::ranges::count(column.values, 1.0F);
+    if (encoding.role != Role::category || kRowsOfAKnownValue * (known + 1) > std::ssize(nodes_))
+      return;
+    report_.warnings.push_back(
+        fmt::format("the column {} has hardly any of the values that the model knows: {}",
+                    excerpt(encoding.name), listed(encoding.categories)));
+  }
+
   void choose_split(uint64_t seed) {
     SplitRule& rule = schema_.split;
     rule.seed = options_.split_seed.value_or(seed);
     if (const auto shares = parse_shares(options_.split)) {
-      rule.shares = *shares;
+      shares_ = *shares;
     } else if (!options_.split.empty()) {
       rule.column = in_.nodes.at(options_.split, " (--split)").name;
     } else if (const Column* usual = in_.nodes.find("split");
@@ -146,20 +170,37 @@ class Encoder {
     }
   }
 
+  Splits deal(std::span<const NodeId> nodes, const std::array<double, 3>& shares) {
+    SplitRule& rule = schema_.split;
+    const Lottery lottery = {data_.labels, in_.ids, rule.seed};
+    if (rule.cuts.empty()) {
+      rule.cuts = lottery.fit(nodes, shares);
+      rule.fingerprint = lottery.fingerprint(nodes);
+    } else if (rule.column.empty() && rule.fingerprint != lottery.fingerprint(nodes)) {
+      report_.warnings.emplace_back(
+          "other nodes have labels than in training; those that had keep their split, and new ones "
+          "are "
+          "dealt likewise; if all are new, score them all with --split none");
+    }
+    return lottery.deal(nodes, rule.cuts);
+  }
+
   void split_nodes() {
     const SplitRule& rule = schema_.split;
-    Splits splits;
-    if (rule.column.empty()) {
-      splits = deal(labelled(data_.labels, nodes_), data_.labels, in_.ids, rule.shares, rule.seed);
-    } else if (const Column* column = in_.nodes.find(rule.column)) {
+    const Column* column = rule.column.empty() ? nullptr : in_.nodes.find(rule.column);
+    Splits splits = {{{}, {}, labelled(data_.labels, nodes_)}};
+    if (options_.split == "none" && !in_.schema.empty()) {
+      schema_.split = {};
+    } else if (rule.column.empty()) {
+      splits = deal(splits[2], shares_);
+    } else if (column != nullptr) {
       splits = read_splits(*column);
       for (std::vector<NodeId>& split : splits) split = labelled(data_.labels, split);
       if (splits[1].empty()) {  // early stopping needs some
-        const Splits parts = deal(splits[0], data_.labels, in_.ids, {0.8, 0.2, 0}, rule.seed);
+        const Splits parts = deal(splits[0], {0.8, 0.2, 0});
         splits = {parts[0], parts[1], splits[2]};
       }
     } else {
-      splits[2] = labelled(data_.labels, nodes_);
       report_.warnings.push_back(fmt::format(
           "the split's column {} is missing, so every labelled node counts as a test node",
           excerpt(rule.column)));
@@ -232,6 +273,11 @@ class Encoder {
                         "you predict, leave it out with --exclude",
                         excerpt(columns[i]->name)));
       }
+      if (const auto order = fitted[i].encoding.role == Role::date
+                                 ? CellReader::shown_order(*columns[i])
+                                 : std::nullopt) {
+        schema_.settings.try_emplace("date-order", order == DateOrder::dmy ? "dmy" : "mdy");
+      }
       schema_.columns.push_back(std::move(fitted[i].encoding));
       encoded_.push_back(std::move(fitted[i].encoded));
     }
@@ -281,6 +327,7 @@ class Encoder {
         join_columns(std::ssize(nodes_), encoded_,
                      has_matrix ? encode_matrix(*in_.features, in_.feature_names, schema_.matrix)
                                 : Csr<float>());
+    if (is_bag_of_words(std::get<Csr<float>>(data_.features))) data_.name = "sparse tables";
     encode_edges();
     data_.class_names = schema_.target.classes;
     data_.regression = schema_.target.task == Task::regression;
@@ -294,6 +341,7 @@ class Encoder {
   const TableOptions& options_;
   CellReader reader_;
   std::vector<NodeId> nodes_;
+  std::array<double, 3> shares_ = {0.6, 0.2, 0.2};
   Schema schema_;
   Dataset data_;
   std::vector<EncodedColumn> encoded_;

@@ -59,7 +59,8 @@ std::vector<Part> parts_of(const Source& source, size_t begin, size_t width) {
 }
 
 // Returns the number of rows.
-int64_t split_part(Source& source, const Part& part, std::vector<Column>& columns) {
+int64_t split_part(Source& source, const Part& part, Table& table) {
+  std::vector<Column>& columns = table.columns;
   std::vector<Cell*> out;
   out.reserve(columns.size());
   for (Column& column : columns) out.push_back(column.cells.data() + part.first_row);
@@ -85,7 +86,11 @@ int64_t split_part(Source& source, const Part& part, std::vector<Column>& column
           "holds the separator, or name another with --separator",
           source.where(begin), count, width, excerpt(trim(rest.substr(0, rest.find('\n')))));
     }
-    ++rows;
+    size_t named = 0;  // files that were joined repeat their header
+    while (table.has_header && named < width &&
+           columns[named].name == source.view(out[named][rows]))
+      ++named;
+    rows += named < width ? 1 : 0;
   }
   return rows;
 }
@@ -99,8 +104,7 @@ size_t name_columns(Source& source, const DelimitedLayout& layout, Table& table)
   std::set<std::string> names;
   splitter.row([&](size_t index, Cell cell) {
     std::string& name = table.columns.at(index).name;
-    name = cell.size > 0 ? std::string(trim({source.text.data() + cell.offset, cell.size}))
-                         : "unnamed " + name;
+    name = cell.size > 0 ? std::string(trim(source.view(cell))) : "unnamed " + name;
     if (names.insert(name).second) return;
     fail("{}: two columns are named {}; rename one", source.where(layout.begin), excerpt(name));
   });
@@ -148,7 +152,7 @@ Table parse_delimited(Source text, const DelimitedLayout& layout) {
   std::vector<std::exception_ptr> errors(parts.size());
   parallel_for(static_cast<int>(parts.size()), [&](int i) {
     try {
-      parts[i].rows = split_part(*source, parts[i], table.columns);
+      parts[i].rows = split_part(*source, parts[i], table);
     } catch (const Error&) {
       errors[i] = std::current_exception();
     }

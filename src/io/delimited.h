@@ -31,6 +31,6 @@ Source text_source(std::string name, Buffer<char> bytes, const std::string& enco
 DelimitedLayout find_layout(Source& source, const DelimitedHints& hints);
 
 /// Leaves out empty rows and comments.
-Table parse_delimited(Source source, const DelimitedLayout& layout);
+Table parse_delimited(Source text, const DelimitedLayout& layout);
 
 }  // namespace flashgat

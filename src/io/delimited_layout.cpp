@@ -40,9 +40,7 @@ Sample take_sample(Source& source, char separator) {
       continue;
     }
     SampleRow row = {splitter.position()};
-    splitter.row([&](size_t, Cell cell) {
-      row.cells.emplace_back(source.text.data() + cell.offset, size_t{cell.size});
-    });
+    splitter.row([&](size_t, Cell cell) { row.cells.push_back(source.view(cell)); });
     if (row.filled() == 0) continue;
     ++widths[row.cells.size()];
     sample.rows.push_back(std::move(row));
@@ -75,46 +73,80 @@ Sample best_sample(Source& source, char given) {
   return best;
 }
 
-int64_t known_names(const SampleRow& row, const DelimitedHints& hints) {
-  std::set<std::string> found;
-  for (const std::string_view cell : row.cells) {
-    if (!is_number(cell) && hints.known_keys.contains(name_key(cell))) found.insert(name_key(cell));
-  }
-  return std::ssize(found);
-}
-
 bool is_value(std::string_view cell) {
   return is_number(cell) || parse_boolean(cell) || parse_date(cell, true) ||
          parse_date(cell, false);
 }
 
-// For a first row without known names.
-bool looks_like_header(const Source& source, std::span<const SampleRow> rows) {
-  const SampleRow& first = rows.front();
-  for (size_t c = 0; c < first.cells.size() && rows.size() > 1; ++c) {
-    const auto values = std::ranges::count_if(rows.subspan(1), [&](const SampleRow& row) {
-      return c < row.cells.size() && is_value(row.cells[c]);
-    });
-    const std::string_view name = first.cells[c];
-    if (2 * values >= std::ssize(rows) && !is_value(name) && !is_missing_value(name)) return true;
-  }
-  if (rows.size() == 1 || std::ranges::any_of(first.cells, is_value)) return false;
+// Tells a header from data. A name does not come again as a cell, but an id or a class does.
+class HeaderSigns {
+ public:
+  HeaderSigns(const Source& source, std::span<const SampleRow> rows, const DelimitedHints& hints)
+      : source_(source), rows_(rows), hints_(hints) {}
 
-  // All is text. A name does not come again as a cell, but an id or a class does.
-  const std::string_view rest(source.text.data() + rows[1].begin - 1,
-                              source.text.size() - rows[1].begin + 1);
-  const auto stands_alone = [&](size_t at) {
-    return std::strchr(",;|\t \"\r\n", rest[at]) != nullptr;
-  };
-  for (const std::string_view cell : first.cells) {
-    for (size_t at = 1; !cell.empty() && (at = rest.find(cell, at)) != std::string_view::npos;
-         ++at) {
-      if (stands_alone(at - 1) && stands_alone(at + cell.size())) return false;
+  int64_t known_names(const SampleRow& row) const {
+    std::set<std::string> found;
+    for (const std::string_view cell : row.cells) {
+      const std::string key = name_key(cell);
+      if (!is_number(cell) && hints_.known_keys.contains(key) && !recurs(row, cell))
+        found.insert(key);
     }
+    return std::ssize(found);
   }
-  fail("{}: {} may be a column's name or a value; say which with --header or --no-header",
-       source.where(first.begin), excerpt(first.cells[0]));
-}
+
+  /// Whether it has text above a column of numbers, booleans or dates.
+  bool heads_values(const SampleRow& row) const {
+    const auto below = rows_.subspan(&row - rows_.data() + 1);
+    for (size_t c = 0; c < row.cells.size(); ++c) {
+      const std::string_view name = row.cells[c];
+      if (is_value(name) || is_missing_value(name)) continue;
+      const auto values = std::ranges::count_if(below, [&](const SampleRow& other) {
+        return c < other.cells.size() && is_value(other.cells[c]);
+      });
+      if (2 * values > std::ssize(below) && !recurs(row, name)) return true;
+    }
+    return false;
+  }
+
+  bool is_header(const SampleRow& row) const {
+    const int64_t known = known_names(row);
+    if (known >= 2 || (known == 1 && heads_values(row))) return true;
+    if (hints_.header) return *hints_.header;
+    if (heads_values(row)) return true;
+    if (std::ranges::any_of(row.cells,
+                            [&](auto cell) { return is_value(cell) || recurs(row, cell); }))
+      return false;
+    if (known == 1 || &row == &rows_.back()) return known == 1;
+    if (std::ranges::any_of(row.cells, [&](auto cell) { return recurs_in_file(row, cell); }))
+      return false;
+    fail("{}: {} may be a column's name or a value; say which with --header or --no-header",
+         source_.where(row.begin), excerpt(row.cells[0]));
+  }
+
+ private:
+  bool recurs(const SampleRow& row, std::string_view cell) const {
+    return !cell.empty() && std::ranges::any_of(rows_, [&](const SampleRow& other) {
+      return other.begin > row.begin && other.cells != row.cells &&
+             std::ranges::count(other.cells, cell) > 0;
+    });
+  }
+
+  bool recurs_in_file(const SampleRow& row, std::string_view cell) const {
+    const std::string_view text(source_.text.data(), source_.text.size());
+    const auto ends_cell = [&](size_t at) {
+      return std::strchr(",;|\t \"\r\n", text[at]) != nullptr;
+    };
+    for (size_t at = (&row + 1)->begin;
+         !cell.empty() && (at = text.find(cell, at)) != std::string_view::npos; ++at) {
+      if (ends_cell(at - 1) && ends_cell(at + cell.size())) return true;
+    }
+    return false;
+  }
+
+  const Source& source_;
+  std::span<const SampleRow> rows_;
+  const DelimitedHints& hints_;
+};
 
 }  // namespace
 
@@ -124,16 +156,18 @@ DelimitedLayout find_layout(Source& source, const DelimitedHints& hints) {
   const std::vector<SampleRow>& rows = sample.rows;
   require(!rows.empty(), "{} is empty: it has no rows", source.name);
 
-  // Titles come before a row of known names, and otherwise do not have the table's shape.
+  // Titles come before a row of names, and otherwise do not have the table's shape.
   constexpr int64_t kMostTitles = 12;
+  const HeaderSigns signs(source, rows, hints);
   const auto last_title = rows.begin() + std::min(std::ssize(rows) - 1, kMostTitles);
   auto first = std::find_if(rows.begin(), last_title + 1,
-                            [&](const SampleRow& row) { return known_names(row, hints) >= 2; });
-  if (first == last_title + 1) {
+                            [&](const SampleRow& row) { return signs.known_names(row) >= 2; });
+  if (first == last_title + 1 || (first != rows.begin() && hints.header == false)) {
     first = std::find_if(rows.begin(), last_title, [&](const SampleRow& row) {
-      const bool odd =
-          row.cells.size() != sample.width || (row.filled() == 1 && !row.cells[0].empty());
-      return sample.width == 1 || !odd || is_number(row.cells[0]) || known_names(row, hints) > 0;
+      if (sample.width == 1 || is_number(row.cells[0]) || signs.known_names(row) > 0) return true;
+      const SampleRow& next = *(&row + 1);
+      return row.cells.size() == sample.width && (row.filled() > 1 || row.cells[0].empty()) &&
+             !(signs.heads_values(row) && !next.has_number() && signs.heads_values(next));
     });
   }
   DelimitedLayout layout = {sample.separator, first->begin};
@@ -141,8 +175,7 @@ DelimitedLayout find_layout(Source& source, const DelimitedHints& hints) {
     layout.notes.push_back(fmt::format("{} is taken for a title: {}", source.where(title->begin),
                                        excerpt(title->cells[0])));
   }
-  layout.header = known_names(*first, hints) > 0 ||
-                  (hints.header ? *hints.header : looks_like_header(source, {first, rows.end()}));
+  layout.header = signs.is_header(*first);
   layout.width = layout.header ? first->cells.size() : sample.width;
   return layout;
 }

@@ -15,9 +15,7 @@ MatrixMarket parse_matrix_market(Source source) {
   RowSplitter splitter(source, ' ', 0, source.text.size(), false);
   const auto words = [&] {
     std::vector<std::string> found;
-    splitter.row([&](size_t, Cell cell) {
-      found.push_back(lower_case({source.text.data() + cell.offset, cell.size}));
-    });
+    splitter.row([&](size_t, Cell cell) { found.push_back(lower_case(source.view(cell))); });
     return found;
   };
   const std::vector<std::string> banner = words();

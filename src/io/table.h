@@ -11,20 +11,21 @@
 
 namespace flashgat {
 
+struct Cell {
+  static constexpr size_t kLongest = (1 << 24) - 1;
+  uint64_t offset : 40;
+  uint64_t size : 24;
+};
+
 struct Source {
   std::string name;
   Buffer<char> text;
   char separator = 0;  ///< 0 if it was made from arrays. Then a NUL ends each cell.
   char decimal = 0;    ///< The decimal mark that its numbers show, or 0.
 
+  std::string_view view(Cell cell) const { return {text.data() + cell.offset, cell.size}; }
   /// Such as "nodes.csv, line 7".
   std::string where(size_t offset) const;
-};
-
-struct Cell {
-  static constexpr size_t kLongest = (1 << 24) - 1;
-  uint64_t offset : 40;
-  uint64_t size : 24;
 };
 
 /// Eight bytes may be read from the start of any cell's text.
@@ -34,9 +35,7 @@ struct Column {
   Buffer<Cell> cells;
 
   int64_t size() const { return std::ssize(cells); }
-  std::string_view operator[](int64_t row) const {
-    return {source->text.data() + cells[row].offset, cells[row].size};
-  }
+  std::string_view operator[](int64_t row) const { return source->view(cells[row]); }
   std::string where(int64_t row) const { return source->where(cells[row].offset); }
 
   /// A negative row gives an empty cell.

@@ -21,8 +21,8 @@ class Adam {
 
   void step(float* weights, const float* gradients) {
     ++steps_;
-    const double mean_bias = 1 - std::pow(kBeta1, steps_);
-    const double root_bias = std::sqrt(1 - std::pow(kBeta2, steps_));
+    const double mean_bias = 1 - std::pow(kBeta1, static_cast<double>(steps_));
+    const double root_bias = std::sqrt(1 - std::pow(kBeta2, static_cast<double>(steps_)));
     backend_.adam(
         {kBeta1, kBeta2, l2_, learning_rate_ * root_bias / mean_bias, kEpsilon * root_bias},
         {moments().cols, weights, gradients, moments_.row(0), moments_.row(1)});

@@ -59,6 +59,15 @@ Recipe general_recipe() {
           .auc = true};
 }
 
+// Thousands of rare features let a model learn its training nodes by heart within a few epochs.
+Recipe general_recipe_for_words() {
+  Recipe recipe = general_recipe();
+  recipe.input_dropout = 0.85;
+  recipe.dropout = 0.5;
+  recipe.l2 = 0.003;
+  return recipe;
+}
+
 // Luo et al., "Classic GNNs are Strong Baselines", NeurIPS 2024.
 Recipe deep_recipe() {
   Recipe recipe = general_recipe();
@@ -74,8 +83,10 @@ Recipe deep_recipe() {
 }
 
 std::optional<Recipe> built_in(std::string_view name, std::string_view dataset) {
-  if (name.empty()) name = dataset == "ppi" ? "paper" : dataset == "tables" ? "general" : "dgl";
-  if (lower_case(name) == "general") return general_recipe();
+  if (name.empty())
+    name = dataset == "ppi" ? "paper" : dataset.ends_with("tables") ? "general" : "dgl";
+  if (lower_case(name) == "general")
+    return dataset == "sparse tables" ? general_recipe_for_words() : general_recipe();
   if (lower_case(name) == "deep") return deep_recipe();
   if (lower_case(name) == "paper") return paper_recipe(dataset);
   if (lower_case(name) == "dgl") return Recipe();

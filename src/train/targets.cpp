@@ -62,7 +62,7 @@ Evaluation Targets::evaluation(const LossTotals& totals) const {
   const double loss = mean_loss(totals);
   if (metric_ == Metric::roc_auc) {
     const int64_t pairs = positives_ * (label_count_ - positives_);
-    return {loss, pairs == 0 ? 0.5 : ratio(totals.ordered_pairs, 2 * pairs)};
+    return {loss, pairs == 0 ? NAN : ratio(totals.ordered_pairs, 2 * pairs)};
   }
   if (task_ == Task::classes) return {loss, ratio(totals.hits, totals.labels + unseen_)};
   if (task_ == Task::regression)

@@ -34,7 +34,14 @@ ModelSpec spec_for(const Dataset& dataset, const Recipe& recipe, const Graph& ed
   ModelSpec spec = {{}, edge_encoding(recipe), dataset.task(), dataset.class_names};
   spec.schema = dataset.schema;
   const int64_t logits = dataset.class_count();
-  if (recipe.auc && spec.task == Task::classes && logits == 2) spec.metric = Metric::roc_auc;
+  const auto validates = [&](int32_t label) {
+    return std::ranges::any_of(dataset.validation, [&](NodeId node) {
+      return std::get<Classes>(dataset.labels)[node] == label;
+    });
+  };
+  if (recipe.auc && spec.task == Task::classes && logits == 2 && validates(0) == validates(1)) {
+    spec.metric = Metric::roc_auc;
+  }
   for (int64_t c = 0; dataset.regression && c < logits; ++c) {
     const auto& targets = std::get<Matrix<float>>(dataset.labels);
     spec.targets.push_back(fit_to_training_nodes(dataset, [&](NodeId n) { return targets(n, c); }));

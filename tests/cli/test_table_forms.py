@@ -79,7 +79,9 @@ def test_mirrored_and_repeated_edges_snap_lists_and_pipes_change_nothing(churn, 
     expected = churn.predict()
     pairs = [row[:2] for row in churn.edges[1:]]
     pairs += [pair[::-1] for pair in pairs] + pairs[:50]
-    snap = "# Calls\n# FromNodeId\tToNodeId\n" + "".join(f"{a}  {b}\n" for a, b in pairs) + "# end\n"
+    snap = (
+        "# Calls\n# FromNodeId\tToNodeId\n" + "".join(f"{a}  {b}\n" for a, b in pairs) + "# end\n"
+    )
     words = "predict", "--edges", "-", "--nodes", "nodes.csv", "--model", "model"
     assert flashgat.start(*words, stdin=subprocess.PIPE).communicate(snap)[0] == expected
 
@@ -123,7 +125,11 @@ def test_features_in_every_format_give_one_model(flashgat):
 
     expected = loss("--dataset", "all.npz")
     assert loss("--dataset", "t.content") == expected
-    for edges, features in zip(["pairs.npy", "index.npy"] * 3, ["x.npy", "csr.npz", "x.mtx", "triples", "wide"], strict=False):
+    for edges, features in zip(
+        ["pairs.npy", "index.npy"] * 3,
+        ["x.npy", "csr.npz", "x.mtx", "triples", "wide"],
+        strict=False,
+    ):
         assert loss("--edges", edges, "--nodes", "labels.npy", "--features", features) == expected
 
 
@@ -147,7 +153,11 @@ def put(table, line, column, value):
 @pytest.mark.parametrize(
     ("change", "named", "remedy"),
     [
-        (put("edges", 5, "to", "bob"), ['edges.csv, line 5: the node "bob"'], "--unknown-nodes add"),
+        (
+            put("edges", 5, "to", "bob"),
+            ['edges.csv, line 5: the node "bob"'],
+            "--unknown-nodes add",
+        ),
         (put("edges", 5, "to", "bob"), ["nodes.csv"], "--unknown-nodes drop"),
         (put("edges", 5, "from", ""), ["edges.csv, line 5", "empty"], None),
         (lambda c: c.nodes.append(c.nodes[3]), ["nodes.csv, line 602", "line 4", "--id"], None),
@@ -185,3 +195,36 @@ def test_what_is_ambiguous_is_not_guessed(flashgat):
     words = "info", "--edges", "names", "--header", "--nodes", "sizes"
     assert '"1,234"' in flashgat.error(*words)
     assert flashgat.json(*words, "--decimal", "point")["columns"] == {"size": "number"}
+
+
+@pytest.mark.parametrize(
+    ("text", "nodes", "edges"),
+    [
+        ("from,to,source\na,b,web\nb,c,web\n", 3, 2),
+        ("u,v,target\n5,6,0\n6,7,1\n", 3, 2),
+        ("node0 node1\nnode0 node2\nnode1 node2\nnode2 node3\n", 4, 4),
+        ("head,body\nbody,leg\nbody,arm\n", 4, 3),
+        ("A1,7\n1,2\n2,3\n3,A1\n", 5, 4),
+        ("calls,2024\ncaller,callee\n1,2\n2,3\n3,4\n", 4, 3),
+        ("from,to\n1,2\nfrom,to\n2,3\n", 3, 2),
+        ("1,2\n", 2, 1),
+    ],
+)
+def test_headers_are_told_from_edges(flashgat, text, nodes, edges):
+    (flashgat.folder / "edges").write_text(text)
+    found = flashgat.json("info", "--edges", "edges")
+    assert (found["nodes"], found["edges"]) == (nodes, edges)
+
+
+def test_row_numbers_are_not_taken_for_ids(churn, flashgat):
+    churn.train()
+    expected = churn.predict()
+    churn.nodes[0][0] = "customer"
+    churn.set_column("email", None)
+    churn.nodes = [[i - 1 if i else "", *row] for i, row in enumerate(churn.nodes)]
+    assert churn.predict() == expected
+    churn.edges = [
+        ["call_id", "caller", "callee"],
+        *([i, *row[:2]] for i, row in enumerate(churn.edges[1:])),
+    ]
+    assert "--from and --to" in flashgat.error("info", *churn.files())

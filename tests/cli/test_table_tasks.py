@@ -59,11 +59,16 @@ def test_the_report_is_that_of_the_predictions_and_shows_that_the_graph_helps(ch
     assert report["roc_auc"]["model"] > report["roc_auc"]["without_graph"] + 0.1
 
     said = predictions(churn)
-    known = np.array([s == "test" and c != "" for s, c in zip(SPLIT, churn.column("churned"), strict=True)])
+    known = np.array(
+        [s == "test" and c != "" for s, c in zip(SPLIT, churn.column("churned"), strict=True)]
+    )
     truth = np.array(churn.column("churned"))[known] == "yes"
     chance = np.array(said["p_yes"], float)[known]
     claims = np.array(said["prediction"])[known] == "yes"
-    f1 = [2 * np.sum((truth == c) & (claims == c)) / (np.sum(truth == c) + np.sum(claims == c)) for c in (0, 1)]
+    f1 = [
+        2 * np.sum((truth == c) & (claims == c)) / (np.sum(truth == c) + np.sum(claims == c))
+        for c in (0, 1)
+    ]
     auc = np.mean(chance[truth][:, None] > chance[~truth])
     assert trained["test"] == pytest.approx(auc, abs=1e-3)
     assert report["roc_auc"]["model"] == pytest.approx(trained["test"])
@@ -108,6 +113,20 @@ def test_the_split_is_stratified_seeded_and_copes_with_a_lone_member(churn):
     assert models[0] == models[1] != models[2]
 
 
+def test_a_node_keeps_its_split_when_other_labels_come_and_go(churn, flashgat):
+    churn.train()
+    before, labels = churn.evaluate(), churn.column("churned")
+    halves = []
+    for kept in (0, 1):
+        churn.set_column("churned", [it if i % 2 == kept else "" for i, it in enumerate(labels)])
+        halves.append(churn.evaluate())
+    assert "--split none" in halves[0]["summary"][-1]
+    total = sum(half["test_loss"] * half["test_nodes"] for half in halves)
+    assert total == pytest.approx(before["test_loss"] * before["test_nodes"])
+    words = "evaluate", *churn.files(), "--model", "model", "--split", "none"
+    assert flashgat.json(*words)["test_nodes"] == sum(map(bool, labels[1::2]))
+
+
 def test_class_weights_make_a_rare_class_count(churn):
     churn.set_column("churned", ["yes" if i % 10 == 0 else "no" for i in range(600)])
     chances = []
@@ -128,7 +147,9 @@ def test_test_labels_change_no_bit(churn, columns, target):
         change = {"yes": "no", "no": "yes", "": ""}.get
     else:
         change = lambda bill: bill and float(bill) + 1000  # noqa: E731
-    churn.set_column(target, [change(it) if s == "test" else it for it, s in zip(labels, SPLIT, strict=True)])
+    churn.set_column(
+        target, [change(it) if s == "test" else it for it, s in zip(labels, SPLIT, strict=True)]
+    )
     churn.train(*columns, target=target)
     assert churn.model() == model
     again = churn.evaluate()
@@ -165,7 +186,9 @@ def test_prediction_takes_extra_columns_and_new_categories_but_names_a_missing_o
     churn.set_column("churned", None)
     assert churn.predict() == expected
     churn.set_column("plan", ["new"] * 600)
-    assert len(rows_of(churn.predict())) == 601
+    out, err = flashgat.run("predict", *churn.files(), "--model", "model")
+    assert len(rows_of(out)) == 601
+    assert '"plan" has hardly any of the values' in err
     churn.set_column("joined", None)
     words = "predict", *churn.files(), "--model", "model"
     assert 'no column "joined", which the model needs' in flashgat.error(*words)
@@ -222,8 +245,15 @@ def test_the_published_layouts_are_understood(flashgat, data_folder):
 
     assert sizes("--dataset", "@linqs/cora.tgz") == (2708, 5429, 7, 1624)
     assert sizes("--dataset", "@gnn-benchmark/cora.npz") == (2708, 5429, 7, 1624)
-    assert sizes("--dataset", "@heterophilous/minesweeper.npz", "--split", "3")[::3] == (10000, 5000)
+    assert sizes("--dataset", "@heterophilous/minesweeper.npz", "--split", "3")[::3] == (
+        10000,
+        5000,
+    )
     assert sizes("--edges", "@mtx/karate.mtx")[:2] == (34, 156)
     assert sizes("--edges", "@bitcoin/soc-sign-bitcoinotc.csv.gz")[:2] == (5881, 35592)
     routes = [f"--{part}=@air-routes/air-routes-latest-{part}.csv" for part in ("edges", "nodes")]
-    assert sizes(*routes, "--edge-filter", "label=route", "--target", "runways")[:3] == (3749, 50637, 7)
+    assert sizes(*routes, "--edge-filter", "label=route", "--target", "runways")[:3] == (
+        3749,
+        50637,
+        7,
+    )

@@ -57,9 +57,25 @@ def test_predictions_come_back_by_id(frames):
 def test_dicts_of_columns_with_a_matrix_of_features():
     x = np.random.default_rng(0).normal(5, 3, (90, 4))
     edges = {"a": np.arange(89), "b": np.arange(1.0, 90)}
-    nodes = {"key": list(range(90)), "big": [None if i < 5 else v > 5 for i, v in enumerate(x[:, 0])]}
+    nodes = {
+        "key": list(range(90)),
+        "big": [None if i < 5 else v > 5 for i, v in enumerate(x[:, 0])],
+    }
     tables = flashgat.Tables(edges, nodes, x, target="big", from_="a", to="b")
     assert flashgat.train(tables, epochs=60, baseline=False).test > 0.9
+
+
+def test_pandas_own_types_keep_their_meaning(frames):
+    calls, customers = frames
+    customers = customers.rename_axis(None).assign(
+        shop=pd.Categorical(np.arange(600) % 4),
+        wait=pd.to_timedelta(np.arange(600) % 50, unit="h"),
+        tags=[["a", "b"][: 1 + i % 2] for i in range(600)],
+    )
+    summary = flashgat.Tables(calls, customers, target="tags", exclude=None).summary()
+    assert 'Categories: "country", "plan", "shop"' in summary
+    assert '"monthly_bill", "wait"' in summary
+    assert "multi-label classification with 2 labels" in summary
 
 
 def test_errors_name_the_row_and_warnings_are_pythons(frames):

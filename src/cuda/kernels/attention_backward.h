@@ -120,7 +120,7 @@ class ByReceiver {
   using Layout = L;
   using Arguments = BackwardArguments;
 
-  struct alignas(16) State {
+  struct State {
     typename Math::Inner sloped_dots = {};
     typename Math::Inner slopes = {};
     float mean_dot = 0;
@@ -187,7 +187,7 @@ class BySender {
   using Layout = L;
   using Arguments = BackwardArguments;
 
-  struct alignas(16) State {
+  struct State {
     Values grad_message = {};
     typename Math::Inner q = {};
     typename Math::Inner grad_vector = {};

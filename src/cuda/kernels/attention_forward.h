@@ -31,7 +31,7 @@ class Forward {
   using Arguments = ForwardArguments;
 
   // Sums over edges, weighted by exp(score − largest). GAT also sums them times the slope.
-  struct alignas(16) State {
+  struct State {
     Values sum = {};
     Floats<Math::kGat ? L::kFloats : 1> sloped_sum = {};
     float total = 0;

@@ -20,7 +20,7 @@ class SparseProduct {
   using Layout = L;
   using Arguments = SparseProductArguments;
 
-  struct alignas(16) State {
+  struct State {
     typename L::Values sum = {};
     FLASHGAT_DEVICE void merge(const State& other) { sum += other.sum; }
   };

@@ -88,6 +88,7 @@ template <class Work>
 struct Sweep {
   using L = typename Work::Layout;
   using State = typename Work::State;
+  static_assert(alignof(State) == alignof(float), "with padding, nvcc stores it byte by byte");
 
   typename Work::Arguments arguments;
   CsrView matrix;

@@ -13,18 +13,12 @@ struct Layout {
   static constexpr int kVector = kVectorSize;
   static constexpr int kVectors = kVectorCount;
   static constexpr int kFloats = kVector * kVectors;
-#ifndef TUNE_B
-#define TUNE_B 4
-#endif
-  static constexpr int kBatch = kIsGeneral ? 16 / kFloats : TUNE_B;
+  static constexpr int kBatch = 16 / kFloats;
   /// If not, there is one tile, and no edge values, message dropout or returned attention.
   static constexpr bool kGeneral = kIsGeneral;
   using Values = Floats<kFloats>;
 };
-#ifndef TUNE_K
-#define TUNE_K 1
-#endif
-using Lean = Layout<4, TUNE_K, false>;
+using Lean = Layout<4, 1, false>;
 using Packed = Layout<4, 2, true>;
 using Loose = Layout<1, 4, true>;  // for any width and alignment
 
@@ -124,7 +118,8 @@ struct Team {
     Head<L> made = {rows.row(row, offset)};
     unrolled<L::kVectors>([&](int v) {
       const int at = own.first + v * own.step;
-      const auto part = Vector<L::kVector>::load(rows.row(row, at < own.end ? offset + at : offset));
+      const auto part =
+          Vector<L::kVector>::load(rows.row(row, at < own.end ? offset + at : offset));
       unrolled<L::kVector>([&](int i) { made.own[v * L::kVector + i] = part[i]; });
     });
     return made;

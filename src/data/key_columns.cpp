@@ -1,0 +1,55 @@
+#include "data/key_columns.h"
+
+#include "core/check.h"
+#include "core/text.h"
+#include "data/distinct.h"
+#include "io/cells.h"
+
+namespace flashgat {
+namespace {
+
+bool has_pandas_index(const Table& table) { return table.columns[0].name == "unnamed 1"; }
+
+// Where no name tells: the first column, or the next if that only numbers the rows and this one
+// could be ids.
+const Column& likeliest_ids(const Table& table) {
+  const Column& first = table.columns[0];
+  if (!has_pandas_index(table) || table.columns.size() == 1) return first;
+  const Column& second = table.columns[1];
+  for (int64_t row = 0; row < first.size(); ++row) {
+    if (!parse_number<int64_t>(first[row]) || second[row].empty() ||
+        (is_number(second[row]) && !parse_number<uint64_t>(second[row])))
+      return first;
+  }
+  return std::ssize(Distinct::of(second).texts) == second.size() ? second : first;
+}
+
+}  // namespace
+
+const Column& find_ids(const Table& table, const std::string& given, bool strictly) {
+  if (!given.empty() && (strictly || table.find(given) != nullptr))
+    return table.at(given, " (--id)");
+  const Column* usual = table.find_usual(kIdNames);
+  return usual != nullptr ? *usual : likeliest_ids(table);
+}
+
+std::array<const Column*, 2> find_ends(const Table& edges, const TableOptions& options) {
+  if (!options.from.empty())
+    return {&edges.at(options.from, " (--from)"), &edges.at(options.to, " (--to)")};
+  for (const auto& [from, to] : kEndNames) {
+    if (edges.find(from) != nullptr && edges.find(to) != nullptr)
+      return {edges.find(from), edges.find(to)};
+  }
+  const auto columns =
+      std::span(edges.columns).subspan(has_pandas_index(edges) && edges.columns.size() > 2 ? 1 : 0);
+  const auto names_ids = [&](size_t c) {
+    return name_key(columns[c].name).ends_with("id") || columns[c].name == "index";
+  };
+  require(columns.size() == 2 || !names_ids(0) || (names_ids(1) && !names_ids(2)),
+          "{}: the column {} may be an end of the edges or their own id; name the ends with --from "
+          "and --to",
+          edges.name, excerpt(columns[0].name));
+  return {columns.data(), &columns[1]};
+}
+
+}  // namespace flashgat

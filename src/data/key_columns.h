@@ -1,0 +1,13 @@
+// Which columns hold ids.
+#pragma once
+
+#include "data/table_options.h"
+
+namespace flashgat {
+
+/// `given` is the user's name for it, if any, which a table need have only if `strictly`.
+const Column& find_ids(const Table& table, const std::string& given, bool strictly);
+
+std::array<const Column*, 2> find_ends(const Table& edges, const TableOptions& options);
+
+}  // namespace flashgat
