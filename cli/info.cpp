@@ -18,7 +18,7 @@ int64_t parameter_count(const ModelSpec& spec) {
   return count;
 }
 
-std::string describe(const LayerOptions& layer) {
+std::string describe_layer(const LayerOptions& layer) {
   std::string text =
       layer.score == Score::none
           ? fmt::format("linear, {} inputs, {} outputs", layer.inputs, layer.width)
@@ -37,12 +37,12 @@ std::string describe_neighbours(const Encoding& encoding) {
   return fmt::format("{}-hop neighbourhoods", encoding.hops);
 }
 
-std::string describe(const ModelSpec& spec) {
+std::string describe_model(const ModelSpec& spec) {
   constexpr size_t kNamesShown = 12;
   std::string text = fmt::format("Model: {} parameters, {} dialect", parameter_count(spec),
                                  name_of(spec.layers.front().initialisation));
   for (size_t i = 0; i < spec.layers.size(); ++i) {
-    text += fmt::format("\n  Layer {}: {}", i, describe(spec.layers[i]));
+    text += fmt::format("\n  Layer {}: {}", i, describe_layer(spec.layers[i]));
   }
   const Encoding& encoding = spec.encoding;
   text += fmt::format("\n  Input: {} edges, {}, {} features",
@@ -75,7 +75,7 @@ void info(const Arguments& arguments) {
     const ModelSpec spec = Model::load(arguments.model).spec();
     json["model"] = spec_to_json(spec);
     json["model"]["parameters"] = parameter_count(spec);
-    lines.push_back(describe(spec));
+    lines.push_back(describe_model(spec));
   }
   if (lines.empty()) {
     const std::string_view vectors = cpu_backend<float>().name();

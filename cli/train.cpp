@@ -39,7 +39,7 @@ class Sample {
   std::vector<double> values_;
 };
 
-struct Runs {
+struct Runs {  // NOLINT(bugprone-exception-escape): said of any struct that holds JSON
   Sample test;
   Sample validation;
   Sample train_loss;

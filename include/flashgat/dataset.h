@@ -67,7 +67,8 @@ struct DataSource {
 };
 
 /// Reads cora, citeseer, pubmed or ppi, downloading it if need be; makes the synthetic `demo`; or
-/// reads a path: a folder of Planetoid or PPI files as DGL and PyG keep them, or ppi.zip.
+/// reads a path: a folder of Planetoid or PPI files as DGL and PyG keep them, ppi.zip, or a
+/// bundle of tables as Tables fits it with its defaults.
 Dataset load_dataset(std::string_view name_or_path, const DataSource& source = {});
 
 }  // namespace flashgat

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from flashgat import _core
 from flashgat._arrays import Features, Floats, Ids, class_array, feature_arrays, node_ids
+from flashgat._data import Dataset, to_native
 from flashgat._graph import Graph, native_graph
 from flashgat._tables import Tables, heeded
 
@@ -102,12 +103,19 @@ class Model:
 class Predictor:
     """A model with a graph that has been prepared for it once. Threads may share it.
 
+    `Tables` or a `Dataset` may stand for the graph and its features, and give a model that takes
+    labels as input all that they have.
+
     `nodes` is a list of ids or a mask. Only those nodes' receptive field is computed. `device`
     is "cpu", "cuda" or "cuda:K"; arguments and results are NumPy's on any of them.
     """
 
     def __init__(
-        self, model: Model, graph: Graph | Tables, features: Features = None, device: str = "cpu"
+        self,
+        model: Model,
+        graph: Graph | Tables | Dataset,
+        features: Features = None,
+        device: str = "cpu",
     ) -> None:
         self._model, self._classes = model._native, model.classes
         self._ids: list[str] = []
@@ -118,6 +126,9 @@ class Predictor:
             self._ids = data.node_ids
         elif self._model.from_tables:
             raise _core.UsageError("this model was trained on tables; give it flashgat.Tables")
+        elif isinstance(graph, Dataset):
+            data, _borrowed = to_native(graph)
+            self._native = _core.Predictor.of(self._model, data, str(device))
         else:
             arrays = feature_arrays(features)
             self._native = _core.Predictor(self._model, native_graph(graph), arrays, str(device))

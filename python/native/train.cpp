@@ -16,15 +16,15 @@
 namespace flashgat::python {
 namespace {
 
-using Ids = Input<int32_t, 1>;
-using LabelArray = std::variant<Ids, Input<float, 2>>;
+using Integers = Input<int32_t, 1>;
+using LabelArray = std::variant<Integers, Input<float, 2>>;
 
 // Python's side keeps dense features alive.
 Dataset from_arrays(std::string name, const Graph& graph, const FeatureArrays& features,
                     const LabelArray& labels, std::vector<std::string> class_names,
-                    const Ids& train, const Ids& validation, const Ids& test,
-                    const Ids& graph_of_node) {
-  const auto* classes = std::get_if<Ids>(&labels);
+                    const Integers& train, const Integers& validation, const Integers& test,
+                    const Integers& graph_of_node) {
+  const auto* classes = std::get_if<Integers>(&labels);
   return {std::move(name),
           graph,
           features_of(features),

@@ -47,8 +47,9 @@ void parse(std::string_view name, std::string_view text, Value& field) {
   } else if constexpr (std::is_same_v<Value, std::string>) {
     field = text;
   } else if constexpr (std::is_same_v<Value, bool>) {
-    field = trim(text) == "true";
-    require<UsageError>(field || trim(text) == "false", "{} must be true or false, got {}", name,
+    const std::string word = lower_case(trim(text));
+    field = word == "true";
+    require<UsageError>(field || word == "false", "{} must be true or false, got {}", name,
                         excerpt(text));
   } else {
     const std::optional<Value> number = parse_number<Value>(trim(text));

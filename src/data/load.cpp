@@ -10,6 +10,7 @@
 #include "data/demo.h"
 #include "data/planetoid.h"
 #include "data/ppi.h"
+#include "flashgat/tables.h"
 #include "io/download.h"
 
 namespace flashgat {
@@ -97,6 +98,7 @@ Found search(const fs::path& top) {
 }
 
 Dataset read_path(const fs::path& path) {
+  if (is_table_bundle(path)) return Tables({.bundle = path}, {}).fit().dataset;
   if (!fs::is_directory(path)) {
     const std::string name = planetoid_name(path.filename().string());
     return name.empty() ? read_ppi(path) : read_planetoid(path.parent_path(), name);

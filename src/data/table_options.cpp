@@ -19,7 +19,7 @@ namespace {
 
 constexpr std::string_view kSeparators = ",;\t| ";
 
-constexpr auto kDeclare = [](auto& o, const auto& visit) {
+constexpr auto kTableOptions = [](auto& o, const auto& visit) {
   const auto option = [&](const char* name, auto& field, const char* help) {
     visit(name, field, help, Bounds());
   };
@@ -52,7 +52,7 @@ constexpr auto kDeclare = [](auto& o, const auto& visit) {
 }  // namespace
 
 std::vector<TableOption> table_options() {
-  return list_options<TableOption, TableOptions>(kDeclare);
+  return list_options<TableOption, TableOptions>(kTableOptions);
 }
 
 TableOptions TableOptions::of(const TableSettings& settings) {
@@ -63,7 +63,7 @@ TableOptions TableOptions::of(const TableSettings& settings) {
     if (place != std::string::npos) given->second = kNames<Separator>[place];
   }
   TableOptions options;
-  apply_settings(options, kDeclare, spelled, "option");
+  apply_settings(options, kTableOptions, spelled, "option");
   require<UsageError>(options.from.empty() == options.to.empty(),
                       "give both --from and --to, or neither");
   return options;

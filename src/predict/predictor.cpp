@@ -10,14 +10,17 @@ namespace flashgat {
 
 namespace {
 
-NetworkData encode_showing(const ModelSpec& spec, const RawGraph& raw, const Labels& labels,
+NetworkData encode_showing(const ModelSpec& spec, const RawGraph& raw, const Dataset* labelled,
                            Device device) {
   const Graph edges = encode_edges(spec.encoding, raw.graph);
   if (!spec.encoding.label_input) return encode(spec, raw, edges, device);
-  const bool none = labels == Labels() || labels == Labels(Matrix<float>());
-  std::vector<NodeId> shown(none ? 0 : edges.node_count());
+  require<UsageError>(labelled != nullptr,
+                      "the model takes the known labels as input; give it a Dataset");
+  require(labelled->class_names.empty() || labelled->class_names == spec.class_names,
+          "the data's class names differ from the model's, or come in another order");
+  std::vector<NodeId> shown(edges.node_count());
   std::iota(shown.begin(), shown.end(), 0);
-  const Csr<float> columns = label_columns(spec, labels, edges.node_count(), shown);
+  const Csr<float> columns = label_columns(spec, labelled->labels, edges.node_count(), shown);
   return encode(spec, raw, edges, device, &columns);
 }
 
@@ -56,11 +59,12 @@ struct Predictor::Prepared {
 
 Predictor::Predictor(const Model& model, const Graph& graph, const Features& features,
                      Device device)
-    : prepared_(new Prepared{model, encode_showing(model.spec(), {graph, features}, {}, device)}) {}
+    : prepared_(
+          new Prepared{model, encode_showing(model.spec(), {graph, features}, nullptr, device)}) {}
 
 Predictor::Predictor(const Model& model, const Dataset& dataset, Device device)
     : prepared_(new Prepared{
-          model, encode_showing(model.spec(), RawGraph::of(dataset), dataset.labels, device)}) {}
+          model, encode_showing(model.spec(), RawGraph::of(dataset), &dataset, device)}) {}
 
 Matrix<float> Predictor::logits() const { return prepared_->run(prepared_->depth(), {}); }
 Matrix<float> Predictor::logits(std::span<const NodeId> nodes) const {

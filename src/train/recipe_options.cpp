@@ -64,7 +64,9 @@ void for_each_option(AnyRecipe& r, const Visit& visit) {
   option("graphs-per-step", r.graphs_per_step, "Training graphs in one step; 0 is all", kCount);
 }
 
-constexpr auto kDeclare = [](auto& recipe, const auto& visit) { for_each_option(recipe, visit); };
+constexpr auto kRecipeOptions = [](auto& recipe, const auto& visit) {
+  for_each_option(recipe, visit);
+};
 
 // The attention layers that are not the output.
 int hidden_layers(const Recipe& recipe) { return recipe.layers - (recipe.linear_output ? 0 : 1); }
@@ -103,13 +105,13 @@ LayerOptions attention_layer(const Recipe& recipe, int index, int inputs,
 }  // namespace
 
 std::vector<RecipeOption> recipe_options() {
-  std::vector<RecipeOption> options = list_options<RecipeOption, Recipe>(kDeclare);
+  std::vector<RecipeOption> options = list_options<RecipeOption, Recipe>(kRecipeOptions);
   std::ranges::find(options, "score", &RecipeOption::name)->values = "gat|gatv2|constant";
   return options;
 }
 
 void check_recipe(const Recipe& recipe) {
-  check_options(recipe, kDeclare);
+  check_options(recipe, kRecipeOptions);
   require<UsageError>(recipe.score != Score::none,
                       "score must be gat, gatv2 or constant; hops 0 ignores the graph");
   for (const auto& [name, list] : {std::pair("heads", &recipe.heads), {"widths", &recipe.widths}}) {
@@ -120,7 +122,7 @@ void check_recipe(const Recipe& recipe) {
 }
 
 Recipe with_settings(Recipe recipe, const RecipeSettings& settings) {
-  apply_settings(recipe, kDeclare, settings, "recipe option");
+  apply_settings(recipe, kRecipeOptions, settings, "recipe option");
 
   // What a setting implies, unless the same settings say otherwise.
   const size_t listed = std::max(recipe.heads.size(), recipe.widths.size());

@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include <ranges>
+#include <numeric>
 
 #include "core/check.h"
 #include "cuda/queue.h"
@@ -38,7 +38,9 @@ TEST(Plan, LooseItemsAndWholePiecesMakeUpARangeExactly) {
         for (int32_t i = range.first_piece * 16; i < range.end_piece * 16; ++i) items.push_back(i);
         std::ranges::sort(items);
         ASSERT_LT(range.count, 32);
-        ASSERT_TRUE(std::ranges::equal(items, std::views::iota(begin, end)));
+        std::vector<int32_t> all(end - begin);
+        std::iota(all.begin(), all.end(), begin);
+        ASSERT_EQ(items, all);
         ASSERT_EQ(Loosened::of(begin, end, kNeverWhole).count, end - begin);
       }
     }

@@ -5,7 +5,7 @@ target_link_libraries(flashgat_emulation PRIVATE flashgat_cuda_host Boost::conte
 target_include_directories(flashgat_emulation PRIVATE ..)
 target_compile_options(flashgat_emulation PRIVATE -O1)
 set_source_files_properties(driver.cpp kernels.cpp PROPERTIES COMPILE_OPTIONS
-  "-fsanitize=address,alignment;-fsanitize-undefined-trap-on-error;--param=asan-stack=0;-g1")
+  "-fsanitize=address,alignment;-fsanitize-undefined-trap-on-error;-g1")
 # The sanitizer must start first: from within p11-kit's call of newlocale, it would break a lock.
 target_link_options(flashgat_emulation PRIVATE -fsanitize=address LINKER:-z,initfirst)
 get_directory_property(cuda_module DIRECTORY ${PROJECT_SOURCE_DIR}/src DEFINITION cuda_module)

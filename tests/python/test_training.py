@@ -140,6 +140,14 @@ def test_another_thread_can_run_and_interrupt_training():
         flashgat.train("demo", epochs=10**9)
 
 
+def test_a_model_that_reads_labels_must_be_given_them():
+    data = flashgat.load_dataset("demo")
+    model = flashgat.train(data, label_input="always", epochs=1).model
+    assert flashgat.Predictor(model, data).predict().shape == (3000,)
+    with pytest.raises(flashgat.UsageError, match="Dataset"):
+        model.predict(data.graph, data.features)
+
+
 def test_numpy_is_the_only_package_needed():
     script = "import sys, flashgat; print(*{'torch', 'scipy', 'networkx'} & set(sys.modules))"
     folder = os.path.dirname(flashgat.__path__[0])
