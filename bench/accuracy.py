@@ -36,7 +36,10 @@ def main(program: str, folder: str, *words: str) -> None:
         found = json.loads(subprocess.check_output(command, cwd=folder, stderr=subprocess.DEVNULL))
         report = found["report"][found["metric"]]
         test = f"{found['test']:.3f} ± {found['test_std'] / found['runs'] ** 0.5:.3f}"
-        others = (f"{report[key] or 0:.3f}" for key in ("without_graph", "constant"))
+        others = (
+            "" if report[key] is None else f"{report[key]:.3f}"
+            for key in ("without_graph", "constant")
+        )
         cells = name, found["metric"], f"{found['validation']:.3f}", test, *others
         print("|", " | ".join(cells), f"| {found['epochs']:.0f} |", flush=True)
 

@@ -24,7 +24,6 @@ class Numbering {
       std::array<uint64_t, kBatch> keys;
       for (int64_t i = 0; i < size; ++i)
         __builtin_prefetch(&slots_[home(keys[i] = key_of(text_of(first + i)))]);
-      prefetch_texts({keys.data(), static_cast<size_t>(size)});
       for (int64_t i = 0; i < size; ++i) numbers[first + i] = add(text_of(first + i), keys[i]);
     }
     return numbers;
@@ -50,17 +49,6 @@ class Numbering {
     return (bytes & ((uint64_t{1} << 8 * text.size()) - 1)) | text.size() << 8 * kInKey;
   }
   size_t home(uint64_t key) const { return (key ^ key >> 29) * 0x9E3779B97F4A7C15 >> shift_; }
-
-  // A long text must be compared with the one that its slot names, which takes two more misses.
-  void prefetch_texts(std::span<const uint64_t> keys) const {
-    for (const bool bytes : {false, true}) {
-      for (const uint64_t key : keys) {
-        if (key >> 63 == 0 || slots_[home(key)].key != key) continue;
-        const std::string_view& known = texts_[slots_[home(key)].number];
-        __builtin_prefetch(bytes ? static_cast<const void*>(known.data()) : &known);
-      }
-    }
-  }
 
   int32_t add(std::string_view text, uint64_t key) {
     for (size_t at = home(key);; at = (at + 1) & (slots_.size() - 1)) {

@@ -17,7 +17,8 @@ const Column& likeliest_ids(const Table& table) {
   if (!has_pandas_index(table) || table.columns.size() == 1) return first;
   const Column& second = table.columns[1];
   for (int64_t row = 0; row < first.size(); ++row) {
-    if (!parse_number<int64_t>(first[row]) || second[row].empty() ||
+    const bool counts = std::to_string(parse_number<int64_t>(first[row]).value_or(0)) == first[row];
+    if (!counts || second[row].empty() ||
         (is_number(second[row]) && !parse_number<uint64_t>(second[row])))
       return first;
   }

@@ -100,7 +100,9 @@ def test_several_labels_come_from_columns_or_from_lists(churn):
     tags = [f"{a}|{b}" for a, b in zip(churn.column("plan"), churn.column("country"), strict=True)]
     churn.set_column("tags", tags)
     assert churn.train(target="tags", epochs=80)["test"] > 0.99
-    assert predictions(churn)["prediction"][0] == "|".join(sorted(tags[0].split("|")))
+    assert predictions(churn)["prediction"][0] == "|".join(
+        sorted(tags[0].split("|"), key=str.lower)
+    )
 
 
 def test_the_split_is_stratified_seeded_and_copes_with_a_lone_member(churn):
