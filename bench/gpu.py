@@ -5,7 +5,6 @@ Usage: gpu.py PROGRAM DATA_FOLDER [ROW...]. The package flashgat must be importa
 
 import gc
 import json
-import math
 import subprocess
 import sys
 import tempfile
@@ -52,17 +51,20 @@ def time_layer(data: Tensors, kind: str, mode: str) -> Result | None:
     torch.compiler.reset()  # or later shapes would be compiled for any size, which is slower
     data["features"].grad = None
     gc.collect()
-    torch.cuda.reset_peak_memory_stats()
-    before = torch.cuda.memory_allocated()
     try:
         result = peer_pyg.layer(data, kind, mode.split())
     except torch.OutOfMemoryError:
         return None
-    return result | {"added_mb": (torch.cuda.max_memory_allocated() - before) / 1e6}
+    return result | {"added_mb": torch.cuda.max_memory_allocated() / 1e6 - result["idle_mb"]}
 
 
 def layers(names: list[str]) -> None:
-    columns = *(f"pyg {peer}" for peer in PEERS), "flashgat", "fresh graph", "MB, pyg / flashgat"
+    columns = (
+        *(f"pyg {peer}" for peer in PEERS),
+        "flashgat",
+        "fresh graph",
+        "MB added, by the first three",
+    )
     header("One layer through PyTorch, forward and backward, ms", "", *columns)
     for name in names:
         data = layer_workload(name)
@@ -72,9 +74,8 @@ def layers(names: list[str]) -> None:
             kept = own["drop-in"]
             assert kept is not None, "flashgat itself ran out of memory"
             check_equal(kept, peers | own)
-            least = min((peer["added_mb"] for peer in peers.values() if peer), default=math.nan)
-            memory = (
-                f"{figure(least)} / {figure(kept['added_mb'])} ({least / kept['added_mb']:.1f}×)"
+            memory = " / ".join(
+                figure(r["added_mb"]) if r else "-" for r in (*peers.values(), kept)
             )
             cells = (cell.replace("failed", "out of memory") for cell in time_cells(peers, own))
             row(f"{name} {kind}", *cells, memory)

@@ -65,6 +65,9 @@ def time_layer(
         return output
 
     before = int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
+    if features.is_cuda:
+        torch.cuda.reset_peak_memory_stats()
+        before = torch.cuda.memory_allocated()
     output = sample(step())
     assert features.grad is not None
     gradient = sample(features.grad)
