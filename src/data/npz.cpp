@@ -146,7 +146,8 @@ RawTables Npz::data_set(const TableOptions& options) const {
     }
     nodes.columns[1] = names.select(classes);
   }
-  if (has("train_masks") && options.split != "none" && options.split.find('/') == std::string::npos) {
+  if (has("train_masks") && options.split != "none" &&
+      options.split.find('/') == std::string::npos) {
     nodes.columns.push_back(split_column(nodes.rows(), options.split));
     raw.implied["split"] = "split";
   }

@@ -82,7 +82,8 @@ void fit_texts(const CellReader& reader, const Column& column, std::optional<Tas
     for (const std::string_view label : labels) ++names[category_key(label)][trim(label)];
   }
   for (const auto& [key, spellings] : names) {
-    encoding.classes.emplace_back(std::ranges::max_element(spellings, {}, [](const auto& one) { return one.second; })->first);
+    encoding.classes.emplace_back(
+        std::ranges::max_element(spellings, {}, [](const auto& one) { return one.second; })->first);
   }
   require(task || names.size() <= 20 || 2 * names.size() <= present,
           "{}: the target {} has {} different values in {} rows, so it looks like an identifier; "
@@ -142,7 +143,8 @@ Matrix<float> encode_lists(const CellReader& reader, const Column& column,
       std::fill_n(labels.row(row), labels.cols(), NAN);
     for (const std::string_view label : labels_in(column[row])) {
       const auto found = std::ranges::lower_bound(names, category_key(label), {}, category_key);
-      if (found != names.end() && category_key(*found) == category_key(label)) labels(row, found - names.begin()) = 1;
+      if (found != names.end() && category_key(*found) == category_key(label))
+        labels(row, found - names.begin()) = 1;
     }
   }
   return labels;

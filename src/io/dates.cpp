@@ -98,7 +98,8 @@ std::optional<double> parse_time(std::string_view text) {
   if (!seconds || rest.empty() || rest == "z" || rest == "utc" || rest == "gmt") return seconds;
   const std::string_view zone = rest.substr(1);
   const bool compact = zone.size() == 4 && zone.find(':') == kNone;
-  const std::optional<double> ahead = parse_seconds(compact ? fmt::format("{}:{}", zone.substr(0, 2), zone.substr(2)) : std::string(zone));
+  const std::optional<double> ahead = parse_seconds(
+      compact ? fmt::format("{}:{}", zone.substr(0, 2), zone.substr(2)) : std::string(zone));
   if (!ahead || (rest[0] != '+' && rest[0] != '-')) return {};
   return *seconds - (rest[0] == '+' ? *ahead : -*ahead);
 }

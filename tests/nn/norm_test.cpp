@@ -10,9 +10,18 @@ namespace flashgat::testing {
 namespace {
 
 LayerCase norm_case(Score score, Norm norm, int nodes, int width) {
-  return random_case({.options = {.inputs = 5, .heads = 2, .width = width, .score = score, .feature_dropout = 0.2,
-                                  .activation = Activation::elu, .allow_zero_in_degree = true, .norm = norm},
-                      .senders = nodes, .receivers = nodes, .edges = 6 * nodes, .returns_attention = false});
+  return random_case({.options = {.inputs = 5,
+                                  .heads = 2,
+                                  .width = width,
+                                  .score = score,
+                                  .feature_dropout = 0.2,
+                                  .activation = Activation::elu,
+                                  .allow_zero_in_degree = true,
+                                  .norm = norm},
+                      .senders = nodes,
+                      .receivers = nodes,
+                      .edges = 6 * nodes,
+                      .returns_attention = false});
 }
 
 // ELU of the normalised output of the same layer without either.
@@ -29,7 +38,9 @@ Matrix<double> by_definition(LayerCase given) {
     for (int64_t i = 0; i < groups.cols; ++i) variance += std::pow(groups(g, i) - mean, 2) / size;
     for (int64_t i = 0; i < groups.cols; ++i) {
       const int64_t c = norm == Norm::batch ? g : i;
-      groups(g, i) = (groups(g, i) - mean) / std::sqrt(variance + 1e-5) * given.values["norm_scale"](0, c) + given.values["norm_shift"](0, c);
+      groups(g, i) =
+          (groups(g, i) - mean) / std::sqrt(variance + 1e-5) * given.values["norm_scale"](0, c) +
+          given.values["norm_shift"](0, c);
     }
   }
   for (double& value : out.values()) value = value > 0 ? value : std::expm1(value);
@@ -52,11 +63,14 @@ TEST(Norm, Float64FollowsTheDefinitionAndFiniteDifferences) {
       LayerCase moved = given;
       moved.values[name].values()[at] += step;
       const Buffer<double> out = by_definition(moved).values();
-      return std::inner_product(out.begin(), out.end(), given.upstream.at("output").values().begin(), 0.0);
+      return std::inner_product(out.begin(), out.end(),
+                                given.upstream.at("output").values().begin(), 0.0);
     };
     for (const auto& [name, values] : given.values) {
       for (size_t at = 0; name != "norm_statistics" && at < values.values().size(); at += 4) {
-        EXPECT_NEAR(got.at(name).values()[at], (loss(name, at, 1e-7) - loss(name, at, -1e-7)) / 2e-7, 1e-5) << name << given.shape;
+        EXPECT_NEAR(got.at(name).values()[at],
+                    (loss(name, at, 1e-7) - loss(name, at, -1e-7)) / 2e-7, 1e-5)
+            << name << given.shape;
       }
     }
   });
@@ -71,7 +85,8 @@ TEST_P(Norms, EqualFloat64) {
       const LayerCase given = norm_case(score, norm, nodes, width);
       Tensors got = run_layer(backend(), given);
       if (norm == Norm::batch) got.erase("bias");  // a sum of large terms that cancel to 0
-      EXPECT_EQ(differences(got, run_layer(cpu::float64_backend(), given), 3e-5), "") << given.shape;
+      EXPECT_EQ(differences(got, run_layer(cpu::float64_backend(), given), 3e-5), "")
+          << given.shape;
     }
   });
 }
@@ -82,10 +97,13 @@ TEST(Norm, ABatchNormServesFromItsRunningStatistics) {
   std::ranges::copy(std::array{3.0F, 4.0F}, layer.parameters()[Parameter::norm_statistics].data);
   const Graph graph(2, {}, {});
   const Matrix<float> x = matrix(1, {1, 7});
-  EXPECT_THAT(layer.forward(graph, {.features = x, .for_backward = false}).output.values(), Near({-1, 2}));
+  EXPECT_THAT(layer.forward(graph, {.features = x, .for_backward = false}).output.values(),
+              Near({-1, 2}));
   const LayerPass training = layer.forward(graph, {x});
   EXPECT_THAT(training.output.values(), Near({-1, 1}));
-  EXPECT_THAT(Matrix<float>(layer.backward(training, {x}).parameters()[Parameter::norm_statistics]).values(), Near({4, 9}));
+  EXPECT_THAT(Matrix<float>(layer.backward(training, {x}).parameters()[Parameter::norm_statistics])
+                  .values(),
+              Near({4, 9}));
 }
 
 }  // namespace

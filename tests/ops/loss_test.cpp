@@ -83,9 +83,10 @@ TEST_P(EachBackend, SigmoidLossCountsForMicroF1AndSkipsMissingLabels) {
 
 TEST_P(EachBackend, SquaredLossSkipsMissingTargets) {
   const Placed<float> targets(backend(), matrix(1, {1, NAN, 3}));
-  const Loss got = run(Matrix<float>(3, 1), [&](ConstView<float> in, MatrixView<float> gradient, LossOutput out) {
-    backend().squared_loss(in, targets, {gradient, 0.5}, out);
-  });
+  const Loss got = run(Matrix<float>(3, 1),
+                       [&](ConstView<float> in, MatrixView<float> gradient, LossOutput out) {
+                         backend().squared_loss(in, targets, {gradient, 0.5}, out);
+                       });
   EXPECT_EQ(std::tuple(got.loss / 2, got.labels, got.absolute_error), std::tuple(5, 2, 4));
   EXPECT_THAT(got.gradient.values(), Near({-1, 0, -3}));
 }
@@ -98,13 +99,15 @@ TEST_P(EachBackend, OrderedPairsAreThoseOfEveryPositiveWithEveryNegative) {
   int64_t expected = 0;
   for (int positive = 2; positive < 500; positive += 3) {
     for (int negative = 1; negative < 500; negative += 3) {
-      const float lead = logits(positive, 1) - logits(positive, 0) - logits(negative, 1) + logits(negative, 0);
+      const float lead =
+          logits(positive, 1) - logits(positive, 0) - logits(negative, 1) + logits(negative, 0);
       expected += lead > 0 ? 2 : lead == 0 ? 1 : 0;
     }
   }
   const Placed<LossTotals> totals(backend(), {1, 1});
   const auto placed = backend().share<int32_t>(classes);
-  backend().order_pairs(Placed<float>(backend(), logits), {placed.get(), classes.size()}, totals.view().data);
+  backend().order_pairs(Placed<float>(backend(), logits), {placed.get(), classes.size()},
+                        totals.view().data);
   EXPECT_EQ(totals.fetch()(0, 0).ordered_pairs, expected);
 }
 
