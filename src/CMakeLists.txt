@@ -114,4 +114,6 @@ add_library(flashgat::inference ALIAS flashgat_inference)
 add_library(flashgat::flashgat ALIAS flashgat)
 
 set_property(TARGET flashgat_inference PROPERTY BUILD_RPATH $ORIGIN)  # where the module lies
+# A RUNPATH would hide a conda Python's own OpenMP, and PyTorch would get a second thread pool.
+target_link_options(flashgat_inference PRIVATE LINKER:--disable-new-dtags)
 add_subdirectory(cuda)
