@@ -122,6 +122,7 @@ void expect_the_cpus_history(const Dataset& data, const Recipe& recipe, Device g
 Dataset small_graphs(bool sparse, bool multi_label) {
   constexpr int kNodes = 120;
   std::vector<Graph> graphs;
+  graphs.reserve(6);
   for (int i = 0; i < 6; ++i) graphs.push_back(random_graph(kNodes / 6, kNodes / 6, 90, i));
   Matrix<float> x = random_matrix(kNodes, 30, 1);
   for (float& value : x.values()) value = sparse && value < 1.2F ? 0 : value;
@@ -180,6 +181,7 @@ TEST_F(cuda, APredictorGivesTheCpusResultsToSeveralThreads) {
   const Predictor expected(model, data.graph, data.features);
   const Predictor got(model, data.graph, data.features, gpu);
   std::vector<std::jthread> threads;
+  threads.reserve(3);
   for (NodeId node = 0; node < 3; ++node) {
     threads.emplace_back([&, nodes = std::vector{node, node + 50}] {
       EXPECT_THAT(got.logits(nodes).values(), Near(expected.logits(nodes)));

@@ -34,6 +34,7 @@ TEST(Plan, LooseItemsAndWholePiecesMakeUpARangeExactly) {
       for (int32_t end = begin; end < base + 90; ++end) {
         const Loosened range = Loosened::of(begin, end, 4);
         std::vector<int32_t> items;
+        items.reserve(end - begin);
         for (int32_t i = 0; i < range.count; ++i) items.push_back(range[i]);
         for (int32_t i = range.first_piece * 16; i < range.end_piece * 16; ++i) items.push_back(i);
         std::ranges::sort(items);
