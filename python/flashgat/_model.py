@@ -71,8 +71,9 @@ class Model:
     def predict_table(self, tables: Tables, device: str = "cpu") -> dict[str, NDArray[Any]]:
         """The columns of `flashgat predict`, which `pandas.DataFrame` takes as they are."""
         predictor = Predictor(self, tables, device=device)
-        names, values = self._native.class_names, predictor.probabilities()
-        predicted = predictor.predict()
+        logits = predictor.logits()
+        names, values = self._native.class_names, self._native.probabilities(logits)
+        predicted = predictor._decide(logits)
         if predicted.ndim == 2:
             chosen = (
                 np.array(names)[row] if row.dtype == bool else row.astype(str) for row in predicted
@@ -141,7 +142,9 @@ class Predictor:
 
     def predict(self, nodes: ArrayLike | None = None) -> NDArray[Any]:
         """Each node's class or number; with several targets, a row of True and False or numbers."""
-        logits = self.logits(nodes)
+        return self._decide(self.logits(nodes))
+
+    def _decide(self, logits: Floats) -> NDArray[Any]:
         if self._model.task == "regression":
             return logits[:, 0] if logits.shape[1] == 1 else logits
         return self._classes.take(logits.argmax(1)) if self._model.task == "classes" else logits > 0
@@ -152,7 +155,7 @@ class Predictor:
 
     def probabilities(self, nodes: ArrayLike | None = None) -> Floats:
         """The softmax of the logits; for a multi-label model, the sigmoid of each."""
-        return self._native.probabilities(self._model, self._rows(nodes))
+        return self._model.probabilities(self.logits(nodes))
 
     def embeddings(self, nodes: ArrayLike | None = None) -> Floats:
         """What the last layer reads: one row for each node."""

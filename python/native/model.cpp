@@ -58,6 +58,11 @@ void bind_model(nb::module_& module) {
       .def_static("load", &Model::load, WithoutGil())
       .def_static("from_layers", &from_layers)
       .def("save", &Model::save, WithoutGil())
+      .def("probabilities",
+           [](const Model& model, const Input<float, 2>& logits) {
+             return computed(
+                 [&] { return probabilities(model.spec().task, Matrix<float>(view_of(logits))); });
+           })
       .def_prop_ro("class_names", [](const Model& model) { return model.spec().class_names; })
       .def_prop_ro("task",
                    [](const Model& model) { return std::string(name_of(model.spec().task)); })
@@ -83,12 +88,6 @@ void bind_model(nb::module_& module) {
             return computed([&] { return logits(self, nodes); });
           },
           nb::arg("nodes").none())
-      .def(
-          "probabilities",
-          [](const Predictor& self, const Model& model, const Nodes& nodes) {
-            return computed([&] { return probabilities(model.spec().task, logits(self, nodes)); });
-          },
-          nb::arg("model"), nb::arg("nodes").none())
       .def(
           "embeddings",
           [](const Predictor& self, const Nodes& nodes) {
