@@ -25,7 +25,7 @@ OWNERS = {
 PUBLIC = {
     "core": ["buffer", "error", "matrix", "threads"],
     "graph": ["graph"],
-    "ops": ["layer_options"],
+    "ops": ["layer_options", "pooling"],
     "device": ["device"],
     "nn": ["layer", "parameters"],
     "data": ["dataset", "tables"],

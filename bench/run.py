@@ -10,12 +10,18 @@ from pathlib import Path
 import numpy as np
 
 import workloads
-from contenders import Peers, Result, Results, measure_own
+from contenders import KEEP_MEMORY, Peers, Result, Results, measure, measure_own
 
 LAYER_PEERS = ["dgl", "pyg eager", "pyg compiled"]
 TRAINING_PEERS = [*LAYER_PEERS, "pyg sparse"]
 DROP_INS = ["dgl drop-in", "pyg drop-in"]
 CITATION_SETS = ["cora", "citeseer", "pubmed"]
+TASKS = {  # the file, whether its links are predicted, and the peer's epochs
+    "proteins": ("tu/PROTEINS.zip", False, 8),
+    "molbace": ("ogb/ogbg_molbace", False, 8),
+    "cora-links": ("linqs/cora.tgz", True, 40),
+    "ddi-links": ("ogb/ogbl_ddi", True, 3),
+}
 
 
 def row(*cells: object) -> None:
@@ -65,6 +71,8 @@ class Bench:
             return folder
         if name in workloads.SHAPES:
             workloads.write_layer(folder, workloads.SHAPES[name])
+        elif name in TASKS:
+            workloads.write_task(folder, self.data / TASKS[name][0], TASKS[name][1])
         elif name == "ppi":
             workloads.write_ppi(folder, self.data)
         else:
@@ -131,6 +139,16 @@ class Bench:
         own: Results = {"": self.train("ppi", "--epochs", 3)}
         row("ppi", *time_cells(self.peers.run_all(["dgl"], "ppi", self.workload("ppi"), 3), own))
 
+    def tasks(self) -> None:
+        header("One epoch of the general recipe, ms", "", "pyg eager", "pyg compiled", "flashgat")
+        for name in self.chosen(list(TASKS)):
+            file, links, epochs = TASKS[name]
+            flags = "--task", "link" if links else "graph", "--epochs", 10 * epochs, "--no-baseline"
+            own: Results = {"": self.train(str(self.data / file), *flags)}
+            command = [self.peers.folder / "pyg/bin/python", Path(__file__).with_name("peer_tasks.py"), self.workload(name), epochs]
+            peers = {mode: measure([*command, mode], KEEP_MEMORY) for mode in ("eager", "compiled")}
+            row(name, *time_cells(peers, own))
+
     def read(self) -> None:
         header("Ten million edge rows, ms", "ids", "pandas", "flashgat")
         script = self.peers.folder / "dgl/bin/python", Path(__file__).with_name("peer_pandas.py")
@@ -152,6 +170,7 @@ class Bench:
             "fresh": self.fresh,
             "memory": self.memory,
             "ppi": self.ppi,
+            "tasks": self.tasks,
             "read": self.read,
         }
 
@@ -159,7 +178,7 @@ class Bench:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument(
-        "tables", nargs="*", help="epochs process gat gatv2 fresh memory ppi read [all]"
+        "tables", nargs="*", help="epochs process gat gatv2 fresh memory ppi tasks read [all]"
     )
     parser.add_argument("--only", nargs="+", metavar="ROW", help="such as cora or molecules")
     parser.add_argument("--build", type=Path, required=True, help="the build folder")

@@ -106,3 +106,23 @@ def write_ppi(folder: Path, data_folder: Path) -> None:
         arrays[f"{split}_labels"] = archive[f"{split}_labels"].astype(np.float32)
         arrays[f"{split}_graph"] = archive[f"{split}_graph_id"]
     save(folder, arrays)
+
+
+def write_task(folder: Path, path: Path, links: bool) -> None:
+    """Graphs or links with the features and the split that flashgat gives them."""
+    import flashgat
+
+    data = flashgat.load_dataset(path, task="link" if links else "")
+    no_values = np.empty((data.graph.edge_count, 0), np.float32)
+    arrays = {
+        "senders": data.graph.senders,
+        "receivers": data.graph.receivers,
+        "features": data.features,
+        "edge_features": no_values if data.edge_features is None else data.edge_features,
+        "train": data.train,
+        "validation": data.validation,
+    }
+    if not links:
+        classes = np.unique(np.asarray(data.labels), return_inverse=True)[1]
+        arrays |= {"labels": classes, "graph_of_node": data.graph_of_node}
+    save(folder, arrays)

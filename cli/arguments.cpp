@@ -5,6 +5,7 @@
 
 #include "core/check.h"
 #include "core/text.h"
+#include "data/table_options.h"
 
 namespace flashgat::cli {
 namespace {
@@ -62,6 +63,10 @@ void add_tables(CLI::App& verb, Arguments& arguments) {
       ->needs(edges);
   add_file("--features", files.features, "More columns, (node, feature, value) rows or a matrix")
       ->needs(edges);
+  add_file("--graphs", files.graphs, "A row for each graph, with its id and target")->needs(edges);
+  add_file("--to-nodes", files.to_nodes,
+           "For bipartite links: --nodes for the side where edges end")
+      ->needs(edges);
   for (const TableOption& option : table_options())
     add_setting(verb, option, arguments.tables, group);
 }
@@ -70,9 +75,9 @@ CLI::App& add_verb(CLI::App& app, const char* name, const char* help, void (*run
                    Arguments& arguments) {
   CLI::App& verb = *app.add_subcommand(name, help);
   verb.callback([&arguments, run] { arguments.verb = run; });
-  verb.add_option(
-          "--dataset", arguments.dataset,
-          "cora, citeseer, pubmed, ppi, demo (synthetic), a folder of DGL's or PyG's, npz or LINQS")
+  verb.add_option("--dataset", arguments.dataset,
+                  "cora, citeseer, pubmed, ppi, demo (synthetic), or files of DGL, PyG, OGB, TU, "
+                  "LINQS or npz")
       ->type_name("NAME|PATH");
   verb.add_option("--data-dir", arguments.data_dir,
                   "Where named data sets are kept [$FLASHGAT_DATA, else ~/.cache/flashgat]")
@@ -102,6 +107,8 @@ void add_train(CLI::App& app, Arguments& arguments) {
                       "Seed of the first run [0]");
   add_number(verb, "--runs", arguments.runs, 1, 1'000'000,
              "Train with this many seeds and average [1]");
+  add_number(verb, "--folds", arguments.folds, 2, 1000,
+             "Cross-validate with this many folds for each seed");
   verb.add_option("--out", arguments.out, "Save the model; of several runs, the best on validation")
       ->type_name("FILE");
   add_number(verb, "--num_gpus", arguments.gpus, 0, 1024,
@@ -124,15 +131,41 @@ void add_model_verbs(CLI::App& app, Arguments& arguments) {
   for (CLI::App* verb : {&scoring, &writing}) add_model(*verb, arguments)->required();
   writing.add_option("--out", arguments.out, "The file to write [standard output]")
       ->type_name("FILE");
-  writing.add_option("--node", arguments.nodes, "Only these nodes [all]")
-      ->delimiter(',')
-      ->type_name("ID");
+  CLI::Option* chosen =
+      writing.add_option("--node,--graph", arguments.nodes, "Only these nodes or graphs [all]")
+          ->delimiter(',')
+          ->type_name("ID");
+  add_number(writing, "--top", arguments.top, 1, 1'000'000'000,
+             "For links: list so many new neighbours of each node [10]");
+  writing.add_option("--pairs", arguments.pairs, "For links: score the pairs in this file instead")
+      ->type_name("FILE")
+      ->excludes("--top")
+      ->excludes(chosen);
+  writing
+      .add_option("--embeddings", arguments.embeddings,
+                  "Write a row for each node or graph, as CSV or .npy")
+      ->type_name("FILE");
+  writing
+      .add_option("--node-embeddings", arguments.node_embeddings,
+                  "The same for all nodes, even with a model of graphs")
+      ->type_name("FILE");
   CLI::App& describing =
       add_verb(app, "info", "Describe a data set, a model or this machine", info, arguments);
   add_model(describing, arguments);
   describing.add_flag_callback(
       "--directed", [&] { arguments.settings["directed"] = "true"; },
       "Count edges as train --directed would");
+}
+
+// Those have their own target and split, unless it is their links that are predicted.
+void check_named_set(const Arguments& arguments) {
+  const std::optional<Level> level = TableOptions::of(arguments.tables).level;
+  if (level == Level::link) return;
+  require<UsageError>(arguments.folds == 0, "--folds is for your own tables, or for --task link");
+  for (const auto& setting : arguments.tables) {
+    require<UsageError>(setting.first == "task" && level == Level::node,
+                        "--{} is for your own tables; give --edges too", setting.first);
+  }
 }
 
 }  // namespace
@@ -158,12 +191,11 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
   require<UsageError>(arguments.verb != nullptr,
                       "give a verb: train, evaluate, predict or info (see --help)");
   if (is_table_bundle(arguments.dataset)) arguments.files.bundle = arguments.dataset;
-  require<UsageError>(arguments.from_tables() || arguments.tables.empty(),
-                      "--{} is for your own tables; give --edges too",
-                      arguments.tables.empty() ? "" : arguments.tables.begin()->first);
+  if (!arguments.has_files()) check_named_set(arguments);
   require<UsageError>(arguments.has_data() || arguments.verb == train || arguments.verb == info,
                       "give the data with --edges or --dataset (see --help)");
-  require<UsageError>(!arguments.resume || arguments.runs == 1, "--resume is for a single run");
+  require<UsageError>(!arguments.resume || arguments.trainings() == 1,
+                      "--resume is for a single run");
   return arguments;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -30,6 +31,7 @@ struct Arguments {
   RecipeSettings settings;
   int64_t seed = 0;
   int runs = 1;
+  int folds = 0;
   int gpus = 0;
   bool resume = false;
   int checkpoint_seconds = 60;
@@ -37,9 +39,14 @@ struct Arguments {
 
   // predict
   std::vector<std::string> nodes;
+  std::string pairs;
+  int top = 0;
+  std::string embeddings;
+  std::string node_embeddings;
 
-  bool from_tables() const { return !files.edges.empty() || !files.bundle.empty(); }
-  bool has_data() const { return from_tables() || !dataset.empty(); }
+  int trainings() const { return runs * std::max(folds, 1); }
+  bool has_files() const { return !files.edges.empty() || !files.bundle.empty(); }
+  bool has_data() const { return has_files() || !dataset.empty(); }
 };
 
 /// Empty after printing the help or the version. Throws UsageError.

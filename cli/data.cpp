@@ -7,6 +7,8 @@
 #include "data/json_forms.h"
 #include "data/planetoid.h"
 #include "data/ppi.h"
+#include "data/raw_tables.h"
+#include "data/split.h"
 #include "graph/distinct_edges.h"
 #include "graph/edge_list.h"
 #include "io/file.h"
@@ -53,43 +55,54 @@ std::string describe_merging(const Graph& graph, bool directed) {
       std::ranges::count(linked, 0));
 }
 
+bool is_input(const Arguments& arguments, const fs::path& out) {
+  std::error_code ignored;
+  if (!fs::exists(out, ignored)) return false;
+  const std::string name = out.filename();
+  const TableFiles& files = arguments.files;
+  if (!planetoid_name(name).empty() || is_ppi_file(name) || name == "ppi.zip") return true;
+  if (!files.bundle.empty() && is_part_of_a_bundle(out)) return true;
+  return std::ranges::any_of(
+      std::vector<fs::path>{arguments.model, arguments.recipe, arguments.dataset, arguments.pairs,
+                            files.edges, files.nodes, files.features, files.graphs, files.to_nodes},
+      [&](const fs::path& input) {
+        return fs::is_regular_file(input, ignored) && fs::equivalent(input, out, ignored);
+      });
+}
+
 }  // namespace
 
 Data::Data(const Arguments& arguments, const Model* model) {
-  if (arguments.from_tables()) {
-    tables_.emplace(arguments.files, arguments.tables,
-                    model != nullptr ? model->spec().schema : "");
+  const std::string schema = model != nullptr ? model->spec().schema : "";
+  const bool links = model != nullptr ? model->spec().level == Level::link && !schema.empty()
+                                      : TableOptions::of(arguments.tables).level == Level::link;
+  if (arguments.has_files()) {
+    tables_.emplace(arguments.files, arguments.tables, schema);
+  } else if (links) {
+    tables_ = Tables::of(open_dataset(arguments), arguments.tables, schema);
   } else {
     encoded_.dataset = open_dataset(arguments);
   }
 }
 
-const EncodedTables& Data::fit(uint64_t seed) {
-  return tables_ ? encoded_ = tables_->fit(seed) : encoded_;
+const EncodedTables& Data::fit(uint64_t seed, Fold fold) {
+  return tables_ ? encoded_ = tables_->fit(seed, fold) : encoded_;
 }
 
 const EncodedTables& Data::for_model(TargetUse use) {
   return tables_ ? encoded_ = tables_->apply(use) : encoded_;
 }
 
-void check_output(const Arguments& arguments) {
-  if (arguments.out.empty()) return;
-  const fs::path out = arguments.out;
-  const std::string name = out.filename();
-  std::error_code ignored;
-  bool is_input = fs::exists(out, ignored) &&
-                  (!planetoid_name(name).empty() || is_ppi_file(name) || name == "ppi.zip");
-  const TableFiles& files = arguments.files;
-  is_input |= fs::exists(out, ignored) && !files.bundle.empty() &&
-              (out.extension() == ".cites" || out.extension() == ".content");
-  for (const fs::path& input :
-       std::vector<fs::path>{arguments.model, arguments.recipe, arguments.dataset, files.edges,
-                             files.nodes, files.features}) {
-    is_input |= fs::is_regular_file(input, ignored) && fs::equivalent(input, out, ignored);
+void check_outputs(const Arguments& arguments, const std::vector<std::string>& paths) {
+  std::set<fs::path> seen;
+  for (const std::string& path : paths) {
+    if (path.empty()) continue;
+    require<UsageError>(!is_input(arguments, path),
+                        "{} would overwrite an input; choose another name", path);
+    const AtomicFile trial(path);
+    require<UsageError>(seen.insert(fs::weakly_canonical(fs::absolute(path))).second,
+                        "{} would be written twice; choose another name", path);
   }
-  require<UsageError>(!is_input, "--out {} would overwrite an input; choose another name",
-                      arguments.out);
-  const AtomicFile trial(out);
 }
 
 std::string describe(const EncodedTables& data, bool directed) {
@@ -119,19 +132,24 @@ Json to_json(const EncodedTables& data) {
                {"edges", dataset.graph.edge_count()},
                {"features", dataset.feature_count()},
                {"classes", dataset.class_count()},
-               {"train_nodes", dataset.train.size()},
-               {"validation_nodes", dataset.validation.size()},
-               {"test_nodes", dataset.test.size()}};
+               {"level", name_of(dataset.level)}};
+  const std::string examples = examples_name(dataset.level);
+  json.update({{"train_" + examples, dataset.train.size()},
+               {"validation_" + examples, dataset.validation.size()},
+               {"test_" + examples, dataset.test.size()}});
   if (!data.summary.empty())
-    json.update(
-        {{"task", name_of(dataset.task())}, {"columns", data.columns}, {"summary", data.summary}});
+    json.update({{"task", dataset.level == Level::link ? "link" : name_of(dataset.task())},
+                 {"columns", data.columns},
+                 {"summary", data.summary}});
   return json;
 }
 
 std::string_view metric_label(std::string_view name) {
   static const std::map<std::string_view, std::string_view> kLabels = {
       {"micro_f1", "micro-F1"}, {"macro_f1", "macro-F1"}, {"roc_auc", "ROC AUC"},
-      {"mae", "MAE"},           {"rmse", "RMSE"},         {"r2", "R²"}};
+      {"mae", "MAE"},           {"rmse", "RMSE"},         {"r2", "R²"},
+      {"mrr", "MRR"},           {"hits@1", "Hits@1"},     {"hits@10", "Hits@10"},
+      {"hits@20", "Hits@20"}};
   return kLabels.contains(name) ? kLabels.at(name) : name;
 }
 

@@ -17,8 +17,10 @@ class Data {
  public:
   explicit Data(const Arguments& arguments, const Model* model = nullptr);
 
+  bool from_tables() const { return tables_.has_value(); }
+
   /// Valid until the next call.
-  const EncodedTables& fit(uint64_t seed);
+  const EncodedTables& fit(uint64_t seed, Fold fold = {});
   const EncodedTables& for_model(TargetUse use);
 
  private:
@@ -26,8 +28,9 @@ class Data {
   EncodedTables encoded_;
 };
 
-/// Finds out before any work whether --out can be written, and that it is none of the inputs.
-void check_output(const Arguments& arguments);
+/// Finds out before any work whether these can be written, and that none is an input or another of
+/// them. Empty ones are left out.
+void check_outputs(const Arguments& arguments, const std::vector<std::string>& paths);
 
 /// What was understood, in a few lines. For tables, that includes how their edges merge.
 std::string describe(const EncodedTables& data, bool directed);

@@ -28,7 +28,7 @@ void evaluate(const Arguments& arguments) {
   score("validation", "Validation", dataset.validation);
   score("test", "Test", dataset.test);
   json.update(to_json(encoded));
-  if (arguments.from_tables()) {
+  if (data.from_tables()) {
     Comparison comparison;
     comparison.add(report(model, dataset, dataset.test, arguments.device));
     json["report"] = comparison.json();

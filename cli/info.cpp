@@ -51,6 +51,11 @@ std::string describe_model(const ModelSpec& spec) {
   if (encoding.log_degree) text += ", log degree";
   if (encoding.label_input) text += ", known labels";
   if (encoding.edge_weights) text += ", edge weights";
+  if (const size_t known = encoding.id_input[0].size() + encoding.id_input[1].size())
+    text += fmt::format(", the ids of {} nodes", known);
+  if (spec.level == Level::link) return text + "\n  Predicts links";
+  if (spec.level == Level::graph) text += "\n  Pools each graph before the last layer:";
+  for (const Pooling kind : spec.pooling.kinds) text += fmt::format(" {}", name_of(kind));
   const std::vector<std::string>& names = spec.class_names;
   text += fmt::format("\n  {} {}:", names.size(),
                       spec.task == Task::classes      ? "classes"

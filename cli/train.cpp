@@ -48,6 +48,7 @@ struct Runs {  // NOLINT(bugprone-exception-escape): said of any struct that hol
   std::optional<Trained> best;  // on validation
   Comparison comparison;
   Json data;
+  Recipe recipe;
 
   void add(Trained trained) {
     test.add(trained.test);
@@ -94,11 +95,11 @@ EpochCallback progress(ProgressBar& bar, const Recipe& recipe, Task task, int ru
 }
 
 std::filesystem::path checkpoint_of(const Arguments& arguments) {
-  return arguments.out.empty() || arguments.runs > 1 ? "" : arguments.out + ".checkpoint";
+  return arguments.out.empty() || arguments.trainings() > 1 ? "" : arguments.out + ".checkpoint";
 }
 
-RunOptions run_options(const Arguments& arguments, int run) {
-  RunOptions options = {static_cast<uint64_t>(arguments.seed) + run,
+RunOptions run_options(const Arguments& arguments, uint64_t seed) {
+  RunOptions options = {seed,
                         {},
                         was_interrupted,
                         checkpoint_of(arguments),
@@ -115,29 +116,40 @@ RunOptions run_options(const Arguments& arguments, int run) {
   return options;
 }
 
-Runs train_all(const Arguments& arguments, Data& data,
-               const std::function<Recipe(std::string_view)>& recipe_for) {
+// The seeds in turn, each with all its folds.
+uint64_t seed_of(const Arguments& arguments, int run) {
+  return static_cast<uint64_t>(arguments.seed) + run / std::max(arguments.folds, 1);
+}
+
+const EncodedTables& fit(const Arguments& arguments, Data& data, int run) {
+  return data.fit(seed_of(arguments, run), {run % std::max(arguments.folds, 1), arguments.folds});
+}
+
+Runs train_all(const Arguments& arguments, Data& data) {
+  const int count = arguments.trainings();
   Runs runs;
   ProgressBar bar;
   std::optional<Trainer> trainer;
-  for (int run = 0; run < arguments.runs && !(runs.best && was_interrupted()); ++run) {
-    const EncodedTables& encoded = data.fit(static_cast<uint64_t>(arguments.seed) + run);
+  for (int run = 0; run < count && !(runs.best && was_interrupted()); ++run) {
+    const EncodedTables& encoded = fit(arguments, data, run);
     const Dataset& dataset = encoded.dataset;
-    const Recipe recipe = recipe_for(dataset.name);
+    const Recipe& recipe = runs.recipe =
+        with_settings(load_recipe(arguments.recipe, dataset), arguments.settings);
     if (run == 0) print_note(describe(encoded, recipe.directed));
     if (run == 0) runs.data = to_json(encoded);
-    require<UsageError>(dataset.class_count() > 0,
-                        "name the column to predict with --target, in the table of --nodes");
+    require<UsageError>(
+        dataset.class_count() > 0, "name the column to predict with --target, in the table of {}",
+        dataset.level == Level::graph ? "--graphs" : "--nodes, or predict edges with --task link");
     stop_if_interrupted();
-    if (run == 0 || arguments.from_tables()) trainer.emplace(dataset, recipe, arguments.device);
+    if (run == 0 || data.from_tables()) trainer.emplace(dataset, recipe, arguments.device);
 
-    RunOptions options = run_options(arguments, run);
-    options.on_epoch = progress(bar, recipe, dataset.task(), run, arguments.runs, "");
-    if (arguments.runs == 1 && !arguments.json && !arguments.from_tables()) {
+    RunOptions options = run_options(arguments, seed_of(arguments, run));
+    options.on_epoch = progress(bar, recipe, dataset.task(), run, count, "");
+    if (count == 1 && !arguments.json && !data.from_tables()) {
       options.on_epoch = [&](const Epoch& epoch) { print_epoch(epoch, dataset, recipe); };
     }
     Trained trained = trainer->run(options);
-    if (arguments.from_tables())
+    if (data.from_tables())
       runs.comparison.add(report(trained.model, dataset, dataset.test, arguments.device));
     runs.add(std::move(trained));
   }
@@ -148,15 +160,14 @@ void train_without_graph(const Arguments& arguments, Data& data, Recipe recipe,
                          Comparison& comparison) {
   recipe.hops = 0;
   ProgressBar bar;
-  for (int run = 0; run < arguments.runs; ++run) {
-    const uint64_t seed = static_cast<uint64_t>(arguments.seed) + run;
-    const Dataset& dataset = data.fit(seed).dataset;
+  for (int run = 0; run < arguments.trainings(); ++run) {
+    const Dataset& dataset = fit(arguments, data, run).dataset;
     if (dataset.test.empty()) return;
-    const Trained trained =
-        Trainer(dataset, recipe, arguments.device)
-            .run({seed,
-                  progress(bar, recipe, dataset.task(), run, arguments.runs, "without the graph, "),
-                  was_interrupted});
+    const Trained trained = Trainer(dataset, recipe, arguments.device)
+                                .run({seed_of(arguments, run),
+                                      progress(bar, recipe, dataset.task(), run,
+                                               arguments.trainings(), "without the graph, "),
+                                      was_interrupted});
     stop_if_interrupted();
     comparison.add_without_graph(report(trained.model, dataset, dataset.test, arguments.device));
   }
@@ -169,9 +180,9 @@ void save(const Arguments& arguments, const Trained& best) {
   best.model.save(path);
   print_note(
       fmt::format("Saved the {} to {}", was_interrupted() ? "best model so far" : "model", path));
-  if (best.interrupted && arguments.runs == 1)
+  if (best.interrupted && arguments.trainings() == 1)
     return print_note("Add --resume to the same command to go on.");
-  if (arguments.runs == 1) std::filesystem::remove(checkpoint_of(arguments));
+  if (arguments.trainings() == 1) std::filesystem::remove(checkpoint_of(arguments));
 }
 
 Json history_json(const Trained& trained) {
@@ -197,47 +208,48 @@ Json summary_json(const Arguments& arguments, const Runs& runs) {
                {"threads", threads()},
                {"device", arguments.device.name()}};
   json.update(runs.data);
-  if (arguments.from_tables()) json["report"] = runs.comparison.json();
+  if (arguments.folds > 0) json["folds"] = arguments.folds;
+  if (json.contains("summary")) json["report"] = runs.comparison.json();
   json["test_by_run"] = runs.test.values();
-  if (arguments.runs == 1) json["history"] = history_json(*runs.best);
+  if (arguments.trainings() == 1) json["history"] = history_json(*runs.best);
   return json;
 }
 
 void print_summary(const Arguments& arguments, const Runs& runs) {
   const Trained& best = *runs.best;
-  if (arguments.runs == 1 && best.kept_epoch + 1 < std::ssize(best.history)) {
+  if (arguments.trainings() == 1 && best.kept_epoch + 1 < std::ssize(best.history)) {
     print_note(
         fmt::format("Kept the weights of epoch {}, the best on validation.", best.kept_epoch));
   }
   const auto print = [&](const char* split, const Sample& scores) {
     if (scores.values().empty()) return;
-    const std::string spread = arguments.runs > 1 ? fmt::format(" ± {:.4f} over {} runs",
-                                                                scores.deviation(), arguments.runs)
-                                                  : "";
+    const std::string spread =
+        arguments.trainings() > 1
+            ? fmt::format(" ± {:.4f} over {} {}", scores.deviation(), arguments.trainings(),
+                          arguments.folds > 0 ? "folds" : "runs")
+            : "";
     print_result(fmt::format("{} {} {:.4f}{}", split, metric_label(metric_name(best.model.spec())),
                              scores.mean(), spread));
   };
   runs.comparison.print("Test");
-  if (arguments.runs > 1) print("Validation", runs.validation);
+  if (arguments.trainings() > 1) print("Validation", runs.validation);
   print("Test", runs.test);
 }
 
 }  // namespace
 
 void train(const Arguments& arguments) {
-  const auto recipe_for = [&](std::string_view dataset) {
-    return with_settings(load_recipe(arguments.recipe, dataset), arguments.settings);
-  };
-  recipe_for(arguments.from_tables() ? "tables" : "");  // a bad flag should not wait for the data
-  check_output(arguments);
+  // A bad flag should not wait for the data.
+  with_settings(load_recipe(arguments.recipe,
+                            arguments.has_files() || !arguments.tables.empty() ? "tables" : ""),
+                arguments.settings);
+  check_outputs(arguments, {arguments.out});
   Data data(arguments);
-  Runs runs = train_all(arguments, data, recipe_for);
+  Runs runs = train_all(arguments, data);
   if (!arguments.out.empty()) save(arguments, *runs.best);
   stop_if_interrupted();
-  if (arguments.from_tables() && !arguments.no_baseline) {
-    train_without_graph(arguments, data, recipe_for(runs.data["dataset"].get<std::string>()),
-                        runs.comparison);
-  }
+  if (data.from_tables() && !arguments.no_baseline)
+    train_without_graph(arguments, data, runs.recipe, runs.comparison);
   if (arguments.json) return print_json(summary_json(arguments, runs));
   print_summary(arguments, runs);
 }

@@ -14,3 +14,6 @@ target_link_libraries(train_and_save PRIVATE flashgat::flashgat)
 
 add_executable(serve serve.cpp)
 target_link_libraries(serve PRIVATE flashgat::inference Threads::Threads)
+
+add_executable(suggest_links suggest_links.cpp)
+target_link_libraries(suggest_links PRIVATE flashgat::flashgat)

@@ -16,6 +16,7 @@ add_library(flashgat_inference ${linkage}
   graph/block.cpp
   graph/distinct_edges.cpp
   graph/graph.cpp
+  graph/graph_set.cpp
   graph/k_hop.cpp
   graph/padded.cpp
   graph/receptive_field.cpp
@@ -29,10 +30,12 @@ add_library(flashgat_inference ${linkage}
   nn/node_features.cpp
   nn/parameters.cpp
   nn/projection.cpp
+  nn/readouts.cpp
   io/file.cpp
   io/safetensors.cpp
   io/stored.cpp
   predict/encode.cpp
+  predict/link_scores.cpp
   predict/model.cpp
   predict/model_file.cpp
   predict/predictor.cpp
@@ -72,25 +75,37 @@ add_library(flashgat ${linkage}
   data/dataset.cpp
   data/demo.cpp
   data/giveaway.cpp
+  data/graph_linker.cpp
+  data/id_finder.cpp
   data/key_columns.cpp
+  data/link_pairs.cpp
   data/linked_tables.cpp
   data/load.cpp
   data/npz.cpp
+  data/numeric_files.cpp
+  data/ogb.cpp
   data/planetoid.cpp
   data/ppi.cpp
   data/raw_tables.cpp
   data/schema.cpp
   data/split.cpp
   data/table_options.cpp
+  data/table_split.cpp
   data/table_summary.cpp
   data/tables.cpp
   data/target_encoding.cpp
+  data/tu.cpp
+  data/two_sides.cpp
   train/checkpoint.cpp
   train/epochs.cpp
   train/evaluate.cpp
   train/examples.cpp
+  train/feeds.cpp
   train/figures.cpp
   train/learner.cpp
+  train/link_examples.cpp
+  train/link_figures.cpp
+  train/non_edges.cpp
   train/recipe_options.cpp
   train/recipes.cpp
   train/targets.cpp

@@ -15,10 +15,13 @@ add_executable(flashgat_tests
   nn/layer_test.cpp
   nn/network_test.cpp
   nn/norm_test.cpp
+  nn/readouts_test.cpp
   io/cells_test.cpp
   io/files_test.cpp
   data/datasets_test.cpp
   predict/model_test.cpp
+  train/graph_task_test.cpp
+  train/link_task_test.cpp
   train/recipe_test.cpp
   train/trainer_test.cpp)
 target_include_directories(flashgat_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -60,6 +60,7 @@ struct LayerOptions {
   bool allow_zero_in_degree = false;
   Dialect initialisation = Dialect::dgl;
   Norm norm = Norm::none;
+  int readout = 0;  ///< The width of Parameter::readout, which a model's last layer keeps for it.
 
   int projected_width() const { return heads * width; }
   int output_width() const { return average_heads ? width : heads * width; }

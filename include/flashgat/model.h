@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -10,6 +11,7 @@
 #include "flashgat/dataset.h"
 #include "flashgat/device.h"
 #include "flashgat/parameters.h"
+#include "flashgat/pooling.h"
 
 namespace flashgat {
 
@@ -35,6 +37,8 @@ struct Encoding {
   // These add columns to the features, in this order.
   std::optional<Scaling> log_degree;  ///< The logarithm of the number of edges that enter a node.
   bool label_input = false;  ///< A node's label where it is given, and for a row of labels a 1 too.
+  /// For each side, the ids of the nodes that have a column of their own, and so an embedding.
+  std::array<std::vector<std::string>, 2> id_input;
 
   bool operator==(const Encoding&) const = default;
 };
@@ -48,6 +52,12 @@ struct ModelSpec {
   std::vector<Scaling> targets;  ///< For a regression, one for each logit.
   std::string schema;            ///< If it was trained on tables: how to read others, as JSON.
 
+  /// For graphs, the last layer is linear and reads the pooled rows. For links, it gives the nodes'
+  /// rows, from which a pair's logit follows.
+  Level level = Level::node;
+  GraphPooling pooling;
+
+  int logit_count() const { return level == Level::link ? 1 : layers.back().output_width(); }
   bool operator==(const ModelSpec&) const = default;
 };
 
@@ -70,8 +80,17 @@ class Model {
   Weights<float> weights_;
 };
 
+struct Link {
+  NodeId node = 0;
+  NodeId neighbour = 0;
+  float logit = 0;
+};
+
 /// A copy of a model with a graph that has been prepared for it once. Its calls may run in several
 /// threads at a time; on a GPU they take turns.
+///
+/// For a model of graphs, rows and `nodes` stand for graphs: those of a data set's graph_of_node,
+/// or else the one that is given. For a model of links, every edge counts as known.
 class Predictor {
  public:
   Predictor(const Model& model, const Graph& graph, const Features& features, Device device = {});
@@ -84,8 +103,18 @@ class Predictor {
   Matrix<float> logits(std::span<const NodeId> nodes) const;
 
   /// What the last layer reads, for all nodes or for some. A model of one layer has none.
+  /// For links, they are the rows whose products, plus a constant, are the logits.
   Matrix<float> embeddings() const;
   Matrix<float> embeddings(std::span<const NodeId> nodes) const;
+
+  /// Always of nodes: for a model of graphs, the rows that are pooled.
+  Matrix<float> node_embeddings() const;
+
+  /// For a model of links: the logit of each pair, in either order.
+  std::vector<float> link_logits(std::span<const NodeId> nodes,
+                                 std::span<const NodeId> others) const;
+  /// For each node in turn, the likeliest `count` that it has no edge to or from, best first.
+  std::vector<Link> top_links(int count, std::span<const NodeId> nodes) const;
 
   /// The edges that the layers run on, as the model's encoding makes them.
   const Graph& graph() const;

@@ -30,8 +30,9 @@ enum class Parameter {
   /// [2, the output's width]: a batch norm's running mean and variance. In place of a gradient, a
   /// backward pass gives those of its batch, which the caller is to blend in.
   norm_statistics,
+  readout,  ///< [1, readout]: the vector of attention pooling, or a link's vector and bias
 };
-constexpr int kParameterKinds = static_cast<int>(Parameter::norm_statistics) + 1;
+constexpr int kParameterKinds = static_cast<int>(Parameter::readout) + 1;
 
 struct ParameterShape {
   Parameter parameter;

@@ -6,7 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "flashgat/dataset.h"
 #include "flashgat/layer_options.h"
+#include "flashgat/pooling.h"
 
 namespace flashgat {
 
@@ -17,7 +19,7 @@ enum class Skips { none, middle, all };
 /// the last for which it did; with `both`, either resets it, but both must for weights to be kept.
 enum class Stop { never, both, accuracy, loss };
 
-/// When a model reads the known labels as input.
+/// When a model reads the known labels, or the nodes' ids, as input.
 enum class LabelInput { never, without_features, always };
 
 /// A model's shape and how to train it. The defaults are the `dgl` recipe.
@@ -60,6 +62,11 @@ struct Recipe {
   bool class_weights = false;
   bool auc = false;
 
+  std::vector<Pooling> pooling = {Pooling::mean, Pooling::sum};
+  int embedding_width = 64;
+  LabelInput id_input = LabelInput::without_features;
+  double hidden_links = 0;
+
   bool operator==(const Recipe&) const = default;
 };
 
@@ -81,5 +88,7 @@ Recipe with_settings(Recipe recipe, const RecipeSettings& settings);
 /// TOML file. An empty name gives the default: `general` for the data sets that Tables makes,
 /// `paper` for ppi and `dgl` otherwise.
 Recipe load_recipe(std::string_view name_or_path, std::string_view dataset);
+/// The same, and for graphs and links too, whose default is `general`.
+Recipe load_recipe(std::string_view name_or_path, const Dataset& dataset);
 
 }  // namespace flashgat

@@ -15,8 +15,12 @@ struct TableFiles {
   std::filesystem::path edges;
   std::filesystem::path nodes;     ///< Optional.
   std::filesystem::path features;  ///< Optional.
-  /// In place of the three: an npz file, or a LINQS archive, folder or .content file.
+  /// In place of the three: an npz file; a LINQS archive, folder or .content file; a TU archive or
+  /// folder; or an OGB folder.
   std::filesystem::path bundle;
+
+  std::filesystem::path graphs;    ///< Optional: a row for each graph, with its targets.
+  std::filesystem::path to_nodes;  ///< Optional: for a bipartite graph, where its edges end.
 };
 
 /// Whether a path names what TableFiles::bundle takes.
@@ -49,10 +53,14 @@ class Tables {
  public:
   /// `schema` is that of a model, whose settings then serve where `settings` has none.
   Tables(const TableFiles& files, const TableSettings& settings, const std::string& schema = "");
+  /// The edges and features of a data set, as tables whose ids are the nodes' numbers.
+  static Tables of(const Dataset& dataset, const TableSettings& settings,
+                   const std::string& schema = "");
 
-  /// Splits the labelled nodes, and fits the columns' encoding to the training rows.
-  /// `seed` serves unless the settings have a split-seed.
-  EncodedTables fit(uint64_t seed = 0) const;
+  /// Splits the labelled nodes or graphs, or the edges, and fits the columns' encoding to the
+  /// training rows. `seed` serves unless the settings have a split-seed. A fold overrides a column
+  /// of splits.
+  EncodedTables fit(uint64_t seed = 0, Fold fold = {}) const;
 
   /// Encodes and splits as the schema says.
   EncodedTables apply(TargetUse target) const;

@@ -70,14 +70,15 @@ class Trainer {
   std::shared_ptr<const Prepared> prepared_;
 };
 
-/// Scores a model on some nodes of a data set. Empty if none of them has a label. A model that
-/// takes labels as input is given those of the training nodes, but never one that it is scored on.
+/// Scores a model on some nodes, graphs or edges of a data set. Empty if none of them has a label.
+/// A model that takes labels as input is given those of the training nodes, but never one that it
+/// is scored on.
 std::optional<Evaluation> evaluate(const Model& model, const Dataset& dataset,
                                    std::span<const NodeId> nodes, Device device = {});
 
 /// One metric, for a model and for the best guess that is the same for every node.
 struct Figure {
-  std::string name;  ///< accuracy, macro_f1, micro_f1, roc_auc, mae, rmse or r2
+  std::string name;  ///< accuracy, macro_f1, micro_f1, roc_auc, mae, rmse, r2, hits@K or mrr
   double model = 0;
   double constant = 0;
 };

@@ -8,9 +8,10 @@ from flashgat._core import version as __version__
 from flashgat._data import Dataset, load_dataset
 from flashgat._export import export
 from flashgat._graph import Graph, adj_to_bias
-from flashgat._model import Attention, Model, Predictor, load
+from flashgat._model import Model, load
+from flashgat._predictor import Attention, Predictor
 from flashgat._tables import Tables
-from flashgat._training import Epoch, Trained, train
+from flashgat._training import Epoch, Trained, cross_validate, train
 
 __all__ = [
     "Attention",
@@ -25,6 +26,7 @@ __all__ = [
     "UsageError",
     "__version__",
     "adj_to_bias",
+    "cross_validate",
     "export",
     "gpu_names",
     "load",

@@ -23,8 +23,8 @@ def integers(values: ArrayLike, name: str) -> NDArray[Any]:
     return np.require(array, np.int32 if array.dtype == np.int32 else np.int64, ["ALIGNED"])
 
 
-def node_ids(nodes: ArrayLike, count: int, name: str) -> Ids:
-    """From ids, or from a mask with one entry for each of `count` nodes."""
+def node_ids(nodes: ArrayLike, count: int, name: str, noun: str = "node") -> Ids:
+    """From ids, or from a mask with one entry for each of `count` nodes, graphs or edges."""
     array = np.atleast_1d(nodes)
     if array.dtype == bool:
         if array.shape != (count,):
@@ -35,12 +35,14 @@ def node_ids(nodes: ArrayLike, count: int, name: str) -> Ids:
         raise Error(f"{name} looks like a mask of 0 and 1; convert it with .astype(bool)")
     outside = array[(array < 0) | (array >= count)]
     if outside.size:
-        raise Error(f"{name} has node {outside[0]}, but the graph has {count} nodes")
+        raise Error(f"{name} has {noun} {outside[0]}, but the data has {count} {noun}s")
     return np.ascontiguousarray(array, dtype=np.int32)
 
 
 def feature_arrays(features: Features) -> Any:
     """A dense matrix, or the columns, offsets, indices and values of a sparse one."""
+    if features is None:
+        return np.empty((0, 0), np.float32)
     if hasattr(features, "tocsr"):
         csr = features.tocsr()
         if not csr.has_canonical_format:

@@ -9,20 +9,22 @@ import numpy as np
 
 from flashgat import _core
 from flashgat._arrays import feature_arrays
+from flashgat._data import load_native
 
 
 class Tables:
     """An edge table, with optional node and feature tables, as `flashgat train --edges` takes them.
 
-    Each is a path, a pandas DataFrame or a dict of columns, and `features` may be a matrix. A named
-    index counts as a column. `edges` alone may be an npz or LINQS data set. The keywords are the
-    command line's flags for tables:
+    Each is a path, a pandas DataFrame or a dict of columns, as are `graphs` and `to_nodes`, and
+    `features` may be a matrix. A named index counts as a column. `edges` alone may be an npz, LINQS,
+    TU or OGB data set, or for links the name of one. The other keywords are the command line's flags
+    for tables:
     """
 
     def __init__(
-        self, edges: Any, nodes: Any = None, features: Any = None, **settings: object
+        self, edges: Any, nodes: Any = None, features: Any = None, *, graphs: Any = None, to_nodes: Any = None, **settings: object
     ) -> None:
-        self._parts = edges, nodes, features
+        self._parts = edges, nodes, features, graphs, to_nodes
         given = {name: value for name, value in settings.items() if value is not None}
         self._settings = as_settings(given)
         if coded := [name for part in self._parts for name in _categorical_columns(part)]:
@@ -31,19 +33,19 @@ class Tables:
 
     def summary(self) -> str:
         """What training would understand: counts, each column's role, the task and the split."""
-        return "\n".join(self._read().fit(0).summary)
+        return "\n".join(self._read().fit(0, 0, 0).summary)
 
     def _read(self, model: _core.Model | None = None) -> _core.Tables:
-        edges, nodes, features = self._parts
-        paths = [os.fspath(part) if _is_path(part) else "" for part in self._parts]
-        bundle = nodes is None and features is None and _core.is_table_bundle(paths[0])
-        paths = ["", "", "", paths[0]] if bundle else [*paths, ""]
-        is_matrix = features is not None and not _is_path(features) and not _is_frame(features)
-        frames = [_columns(part) for part in (edges, nodes, None if is_matrix else features)]
-        matrix = feature_arrays(features) if is_matrix else None
-        return _core.Tables.read(
-            paths, frames[0], frames[1], frames[2], matrix, self._settings, model
-        )
+        parts = list(self._parts)
+        paths = [os.fspath(part) if _is_path(part) else "" for part in parts]
+        alone = all(part is None for part in parts[1:])
+        if alone and _core.is_named_dataset(paths[0]) and not os.path.isfile(paths[0]):
+            return _core.Tables.of(load_native(paths[0], None), self._settings, model)
+        paths = [*[""] * len(paths), paths[0]] if alone and _core.is_table_bundle(paths[0]) else [*paths, ""]
+        matrix = None
+        if parts[2] is not None and not paths[2] and not _is_frame(parts[2]):
+            matrix, parts[2] = feature_arrays(parts[2]), None
+        return _core.Tables.read(paths, list(map(_columns, parts)), matrix, self._settings, model)
 
 
 def heeded(encoded: _core.EncodedTables) -> _core.EncodedTables:
@@ -52,6 +54,10 @@ def heeded(encoded: _core.EncodedTables) -> _core.EncodedTables:
         if line.startswith("Warning: "):
             warnings.warn(line.removeprefix("Warning: "), stacklevel=4)
     return encoded
+
+
+def encode_for(model: _core.Model, tables: Tables, use: _core.TargetUse) -> _core.Dataset:
+    return heeded(tables._read(model).apply(use)).dataset
 
 
 def as_settings(keywords: dict[str, object]) -> dict[str, str]:

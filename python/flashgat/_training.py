@@ -1,11 +1,12 @@
 """Training without PyTorch."""
 
+import copy
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from flashgat import _core
-from flashgat._data import Dataset, load_native, to_native
+from flashgat._data import Dataset, load_native, published_tables, to_native
 from flashgat._model import Figures, Model, figures_of
 from flashgat._progress import ProgressBar
 from flashgat._tables import Tables, as_settings, heeded
@@ -25,7 +26,8 @@ class Trained:
     """A model with the weights of `kept_epoch`, and its scores.
 
     For tables, `summary` says what was understood, and `report` has the test nodes' metrics for the
-    model, the model without the graph and a constant guess.
+    model, the model without the graph and a constant guess. For graphs and links from arrays, it has
+    the first and the last.
     """
 
     model: Model = field(repr=False)
@@ -41,6 +43,8 @@ class Trained:
 def train(
     data: Tables | Dataset | str | os.PathLike[str],
     *,
+    task: str = "",
+    fold: tuple[int, int] = (0, 0),
     recipe: str | os.PathLike[str] = "",
     seed: int = 0,
     device: str = "cpu",
@@ -53,6 +57,9 @@ def train(
 ) -> Trained:
     """Trains on `Tables`, a `Dataset`, or a name or path as `flashgat train --dataset` takes it.
 
+    `task`, such as "link", overrides the data's own. `fold` is (index, count), for one round of
+    `cross_validate`.
+
     `recipe` is "general", "deep", "dgl", "paper" or a TOML file, and `device` is "cpu", "cuda" or
     "cuda:K". The progress bar shows in terminals and notebooks unless `progress` says otherwise.
     `checkpoint` is a file to write each minute, from which `resume` goes on if it exists.
@@ -61,20 +68,18 @@ def train(
     """
     if seed < 0:
         raise _core.UsageError(f"seed must not be negative, got {seed}")
-    if isinstance(data, str | os.PathLike) and _core.is_table_bundle(data):
-        data = Tables(data)
-    native, summary, _borrowed = _open(data, data_dir, seed)
-    chosen = _core.Recipe.load(os.fspath(recipe), native.name).with_settings(as_settings(settings))
+    native, summary, _borrowed = _open(data, task, data_dir, (seed, *fold))
+    chosen = _core.Recipe.load(os.fspath(recipe), native).with_settings(as_settings(settings))
     options = _core.RunOptions(seed, checkpoint, resume and os.path.exists(checkpoint))
     done = _run(native, chosen, str(device), options, progress)
 
-    report = figures_of(done.model, native, str(device)) if summary else {}
+    report = figures_of(done.model, native, str(device)) if summary or native.level != "node" else {}
     history = [_epoch(epoch) for epoch in done.history]
     scores = _score(done.validation), _score(done.test)
     trained = Trained(
         Model(done.model), history, done.kept_epoch, done.metric, *scores, summary, report
     )
-    if report and baseline and not done.interrupted:
+    if summary and report and baseline and not done.interrupted:
         plain = chosen.with_settings({"hops": "0"})
         done = _run(native, plain, str(device), _core.RunOptions(seed, "", False), progress)
         for name, figures in figures_of(done.model, native, str(device)).items():
@@ -86,14 +91,36 @@ def train(
     return trained
 
 
-def _open(data: Any, data_dir: Any, seed: int) -> tuple[_core.Dataset, str, object]:
-    """The native data set, its summary if it is from tables, and the arrays that it borrows."""
+def cross_validate(data: Tables | Dataset | str | os.PathLike[str], folds: int = 10, **keywords: Any) -> list[Trained]:
+    """Trains once for each fold, with the keywords of `train`.
+
+    Each example is a test example once. The epoch to keep is chosen on some of the others.
+    """
+    if folds < 2:
+        raise _core.UsageError(f"folds must be 2 or more, got {folds}")
+    return [train(data, fold=(index, folds), **keywords) for index in range(folds)]
+
+
+def _open(data: Any, task: str, data_dir: Any, deal: tuple[int, int, int]) -> tuple[_core.Dataset, str, object]:
+    """The native data set, its summary if it is from tables, and the arrays that it borrows.
+
+    `deal` is the seed, the fold and the number of folds.
+    """
+    level = _core.parse_task(task)[0] if task else ""
     if isinstance(data, Dataset):
-        native, borrowed = to_native(data)
+        native, borrowed = to_native(data if level == "link" or not task else replace(data, task=task), level)
+        if deal[2]:
+            native.deal(*deal)
         return native, "", borrowed
-    if not isinstance(data, Tables):
+    if isinstance(data, Tables):
+        given = copy.copy(data)
+        given._settings = data._settings | ({"task": task} if task else {})
+        tables = given._read()
+    elif _core.is_table_bundle(data) or deal[2] or task not in ("", "node"):
+        tables = published_tables(data, data_dir, task)
+    else:
         return load_native(data, data_dir), "", None
-    encoded = heeded(data._read().fit(seed))
+    encoded = heeded(tables.fit(*deal))
     if not encoded.dataset.class_names:
         raise _core.UsageError("name the column to predict with Tables(..., target=...)")
     return encoded.dataset, "\n".join(encoded.summary), None

@@ -39,9 +39,10 @@ Output<const T> borrowed(std::span<const T> values) {
 }
 
 /// An array that takes over the matrix's memory. Needs the GIL.
-inline Output<float> to_numpy(Matrix<float> matrix) {
-  auto* kept = new Matrix<float>(std::move(matrix));
-  const nb::capsule owner(kept, [](void* p) noexcept { delete static_cast<Matrix<float>*>(p); });
+template <class T>
+Output<T> to_numpy(Matrix<T> matrix) {
+  auto* kept = new Matrix<T>(std::move(matrix));
+  const nb::capsule owner(kept, [](void* p) noexcept { delete static_cast<Matrix<T>*>(p); });
   return {
       kept->row(0), {static_cast<size_t>(kept->rows()), static_cast<size_t>(kept->cols())}, owner};
 }

@@ -3,11 +3,12 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include "data/json_forms.h"
 #include "device/device.h"
-#include "feature_arrays.h"
+#include "bindings.h"
 #include "tensors.h"
 
 namespace flashgat::python {
@@ -51,6 +52,21 @@ std::vector<Output<float>> attention(const Predictor& predictor) {
   return arrays;
 }
 
+// The nodes and their new neighbours as [2, links], and the logits as [1, links].
+std::pair<Output<NodeId>, Output<float>> top_links(const Predictor& predictor, int count, const Input<NodeId, 1>& nodes) {
+  Matrix<NodeId> ends;
+  Output<float> logits = computed([&] {
+    const std::vector<Link> links = predictor.top_links(count, span_of(nodes));
+    Matrix<float> found(1, std::ssize(links));
+    ends.resize(2, found.cols());
+    std::ranges::transform(links, ends.row(0), &Link::node);
+    std::ranges::transform(links, ends.row(1), &Link::neighbour);
+    std::ranges::transform(links, found.row(0), &Link::logit);
+    return found;
+  });
+  return {to_numpy(std::move(ends)), std::move(logits)};
+}
+
 }  // namespace
 
 void bind_model(nb::module_& module) {
@@ -66,22 +82,16 @@ void bind_model(nb::module_& module) {
       .def_prop_ro("class_names", [](const Model& model) { return model.spec().class_names; })
       .def_prop_ro("task",
                    [](const Model& model) { return std::string(name_of(model.spec().task)); })
+      .def_prop_ro("level", [](const Model& model) { return std::string(name_of(model.spec().level)); })
       .def_prop_ro("from_tables", [](const Model& model) { return !model.spec().schema.empty(); })
       .def_prop_ro("label_input",
                    [](const Model& model) { return model.spec().encoding.label_input; });
 
   nb::class_<Predictor>(module, "Predictor")
-      .def(nb::new_([](const Model& model, const Graph& graph, const FeatureArrays& features,
-                       const std::string& device) {
+      .def(nb::new_([](const Model& model, const Dataset& dataset, const std::string& device) {
         const nb::gil_scoped_release released;
-        return Predictor(model, graph, features_of(features), Device::named(device));
+        return Predictor(model, dataset, Device::named(device));
       }))
-      .def_static(
-          "of",
-          [](const Model& model, const Dataset& dataset, const std::string& device) {
-            return Predictor(model, dataset, Device::named(device));
-          },
-          WithoutGil())
       .def(
           "logits",
           [](const Predictor& self, const Nodes& nodes) {
@@ -95,6 +105,14 @@ void bind_model(nb::module_& module) {
                 [&] { return nodes ? self.embeddings(span_of(*nodes)) : self.embeddings(); });
           },
           nb::arg("nodes").none())
+      .def("node_embeddings", [](const Predictor& self) { return computed([&] { return self.node_embeddings(); }); })
+      .def("link_logits", [](const Predictor& self, const Input<NodeId, 1>& nodes, const Input<NodeId, 1>& others) {
+        return computed([&] {
+          const std::vector<float> logits = self.link_logits(span_of(nodes), span_of(others));
+          return Matrix<float>({logits.data(), 1, std::ssize(logits)});
+        });
+      })
+      .def("top_links", &top_links)
       .def("attention", &attention)
       .def("graph", &Predictor::graph);
 }

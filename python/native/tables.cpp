@@ -6,8 +6,9 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include "core/csr.h"
+#include "core/parallel.h"
 #include "core/text.h"
+#include "data/json_forms.h"
 #include "data/linked_tables.h"
 #include "feature_arrays.h"
 #include "flashgat/model.h"
@@ -46,33 +47,25 @@ Table table_of(const char* name, const Frame& frame) {
   return table;
 }
 
-Csr<float> sparse(ConstView<float> dense) { return non_zeros_of(dense); }
-Csr<float> sparse(const Csr<float>& given) {
-  check_csr(given);
-  return given;
-}
+// Each is in the order: edges, nodes, features, graphs, to-nodes. A last path is the bundle's.
+using Frames = std::vector<std::optional<Frame>>;
+using Paths = std::vector<std::filesystem::path>;
 
-struct Frames {
-  std::optional<Frame> edges;
-  std::optional<Frame> nodes;
-  std::optional<Frame> features;
-  std::optional<FeatureArrays> matrix;
-};
-
-Tables read(const std::vector<std::filesystem::path>& paths, const Frames& frames,
+Tables read(const Paths& paths, const Frames& frames, const std::optional<FeatureArrays>& matrix,
             const TableSettings& given, const Model* model) {
   const std::string schema = model != nullptr ? model->spec().schema : "";
   const TableSettings settings = Tables::Linked::settings_for(given, schema);
-  RawTables raw = read_tables({paths.at(0), paths.at(1), paths.at(2), paths.at(3)},
+  RawTables raw = read_tables({paths.at(0), paths.at(1), paths.at(2), paths.at(5), paths.at(3), paths.at(4)},
                               Tables::Linked::reading_options(settings, schema));
-  if (frames.edges) raw.edges = table_of("the edges", *frames.edges);
-  if (frames.nodes) raw.nodes = table_of("the nodes", *frames.nodes);
-  if (frames.features) raw.features = table_of("the features", *frames.features);
-  if (frames.matrix) {
-    raw.features = FeatureRows{
-        "the features", std::visit([](const auto& stored) { return sparse(stored_view(stored)); },
-                                   features_of(*frames.matrix))};
-  }
+  const auto fill_in = [&](auto& part, size_t place, const char* name) {
+    if (const std::optional<Frame>& frame = frames.at(place)) part = table_of(name, *frame);
+  };
+  fill_in(raw.edges, 0, "the edges");
+  fill_in(raw.nodes, 1, "the nodes");
+  fill_in(raw.features, 2, "the features");
+  fill_in(raw.graphs, 3, "the graphs");
+  fill_in(raw.to_nodes, 4, "the to-nodes");
+  if (matrix) raw.features = FeatureRows{"the features", sparse_copy(features_of(*matrix))};
   return Tables::Linked::link(std::move(raw), settings, schema);
 }
 
@@ -87,23 +80,20 @@ void bind_tables(nb::module_& module) {
       .value("if_present", TargetUse::if_present)
       .value("required", TargetUse::required);
   nb::class_<Tables>(module, "Tables")
-      .def_static(
-          "read",
-          [](const std::vector<std::filesystem::path>& paths, std::optional<Frame> edges,
-             std::optional<Frame> nodes, std::optional<Frame> features,
-             std::optional<FeatureArrays> matrix, const TableSettings& settings,
-             const Model* model) {
-            const Frames frames = {std::move(edges), std::move(nodes), std::move(features),
-                                   std::move(matrix)};
-            const nb::gil_scoped_release released;
-            return read(paths, frames, settings, model);
+      .def_static("read", &read, nb::arg("paths"), nb::arg("frames"), nb::arg("matrix").none(), nb::arg("settings"), nb::arg("model").none(), WithoutGil())
+      .def_static("of",
+          [](const Dataset& dataset, const TableSettings& settings, const Model* model) {
+            return Tables::of(dataset, settings, model != nullptr ? model->spec().schema : "");
           },
-          nb::arg("paths"), nb::arg("edges").none(), nb::arg("nodes").none(),
-          nb::arg("features").none(), nb::arg("matrix").none(), nb::arg("settings"),
-          nb::arg("model").none())
-      .def("fit", &Tables::fit, WithoutGil())
+          nb::arg("dataset"), nb::arg("settings"), nb::arg("model").none(), WithoutGil())
+      .def("fit", [](const Tables& tables, uint64_t seed, int fold, int folds) { return tables.fit(seed, {fold, folds}); }, WithoutGil())
       .def("apply", &Tables::apply, WithoutGil());
   module.def("is_table_bundle", &is_table_bundle);
+  module.def("is_named_dataset", [](const std::string& name) { return is_named_dataset(name); });
+  module.def("parse_task", [](const std::string& words) {
+    const TableOptions options = TableOptions::of({{"task", words}});
+    return std::pair(options.level ? std::string(name_of(*options.level)) : "", options.task ? std::string(name_of(*options.task)) : "");
+  });
   module.def("table_options", [] {
     std::map<std::string, std::string> help;
     for (const TableOption& option : table_options()) help[option.name] = option.help;

@@ -11,6 +11,8 @@
 #include <chrono>
 
 #include "core/csr.h"
+#include "data/json_forms.h"
+#include "data/split.h"
 #include "feature_arrays.h"
 
 namespace flashgat::python {
@@ -20,21 +22,15 @@ using Integers = Input<int32_t, 1>;
 using LabelArray = std::variant<Integers, Input<float, 2>>;
 
 // Python's side keeps dense features alive.
-Dataset from_arrays(std::string name, const Graph& graph, const FeatureArrays& features,
-                    const LabelArray& labels, std::vector<std::string> class_names,
-                    const Integers& train, const Integers& validation, const Integers& test,
-                    const Integers& graph_of_node) {
+Dataset from_arrays(std::string name, const Graph& graph, const FeatureArrays& features, const Integers& graph_of_node) {
+  return {.name = std::move(name), .graph = graph, .features = features_of(features), .graph_of_node = vector_of(graph_of_node)};
+}
+
+void set_labels(Dataset& dataset, const LabelArray& labels, std::vector<std::string> class_names, bool regression) {
   const auto* classes = std::get_if<Integers>(&labels);
-  return {std::move(name),
-          graph,
-          features_of(features),
-          classes != nullptr ? Labels(vector_of(*classes))
-                             : Labels(Matrix<float>(view_of(std::get<1>(labels)))),
-          std::move(class_names),
-          vector_of(train),
-          vector_of(validation),
-          vector_of(test),
-          vector_of(graph_of_node)};
+  dataset.labels = classes != nullptr ? Labels(vector_of(*classes)) : Labels(Matrix<float>(view_of(std::get<1>(labels))));
+  dataset.class_names = std::move(class_names);
+  dataset.regression = regression;
 }
 
 Matrix<float> dense(ConstView<float> features) { return Matrix<float>(features); }
@@ -83,6 +79,18 @@ Trained train(const Dataset& dataset, const Recipe& recipe, std::string_view dev
 void bind_dataset(nb::module_& module) {
   nb::class_<Dataset>(module, "Dataset")
       .def_static("from_arrays", &from_arrays)
+      .def_static("of_links", [](const Graph& graph, const FeatureArrays& features, bool bipartite) {
+        return link_dataset(graph, features_of(features), bipartite);
+      })
+      .def("set_labels", &set_labels)
+      .def("set_splits", [](Dataset& dataset, const Integers& train, const Integers& validation, const Integers& test) {
+        set_splits(dataset, {vector_of(train), vector_of(validation), vector_of(test)});
+      })
+      .def("deal", [](Dataset& dataset, uint64_t seed, int fold, int folds) { deal_splits(dataset, {seed, {fold, folds}}); })
+      .def_prop_rw("level", [](const Dataset& dataset) { return std::string(name_of(dataset.level)); },
+          [](Dataset& dataset, std::string_view name) { dataset.level = from_name<Level>(name, "task"); })
+      .def("set_edge_features", [](Dataset& dataset, const Input<float, 2>& values) { dataset.edge_features = Matrix<float>(view_of(values)); })
+      .def("edge_features", [](const Dataset& dataset) { return to_numpy(dataset.edge_features); })
       .def_static(
           "load",
           [](std::string_view name, const std::filesystem::path& folder,
@@ -93,11 +101,15 @@ void bind_dataset(nb::module_& module) {
       .def_ro("name", &Dataset::name)
       .def_ro("class_names", &Dataset::class_names)
       .def_ro("node_ids", &Dataset::node_ids)
+      .def_ro("graph_ids", &Dataset::graph_ids)
+      .def_ro("side_of_node", &Dataset::side_of_node)
+      .def_ro("regression", &Dataset::regression)
       .def_ro("train", &Dataset::train)
       .def_ro("validation", &Dataset::validation)
       .def_ro("test", &Dataset::test)
       .def_ro("graph_of_node", &Dataset::graph_of_node)
       .def("graph", [](const Dataset& dataset) { return dataset.graph; })
+      .def("example_count", &Dataset::example_count)
       .def("labels", &labels_of)
       .def("features", [](const Dataset& dataset) {
         return computed([&] {
@@ -115,7 +127,7 @@ void bind_train(nb::module_& module) {
       .def_ro("is_switch", &RecipeOption::is_switch);
   module.def("recipe_options", &recipe_options);
   nb::class_<Recipe>(module, "Recipe")
-      .def_static("load", &load_recipe)
+      .def_static("load", nb::overload_cast<std::string_view, const Dataset&>(&load_recipe))
       .def("with_settings",
            [](const Recipe& recipe, const RecipeSettings& settings) {
              return with_settings(recipe, settings);

@@ -121,7 +121,8 @@ Csr<V> select_rows(const Csr<V>& csr, std::span<const int32_t> rows) {
   return chosen;
 }
 
-inline Matrix<float> select_rows(ConstView<float> dense, std::span<const int32_t> rows) {
+template <class Numbers = std::span<const int32_t>>
+Matrix<float> select_rows(ConstView<float> dense, const Numbers& rows) {
   Matrix<float> chosen;
   chosen.resize(std::ssize(rows), dense.cols);
   for (int64_t i = 0; i < chosen.rows(); ++i) {

@@ -8,6 +8,7 @@
 #include "cpu/attention_backward-inl.h"
 #include "cpu/loss-inl.h"
 #include "cpu/normalise-inl.h"
+#include "cpu/readout-inl.h"
 #include "cpu/sparse_product-inl.h"
 #include "ops/ranking.h"
 
@@ -49,14 +50,16 @@ class CpuBackend final : public HostBackend<T> {
   void zero(MatrixView<T> out) const override {
     for (int64_t row = 0; row < out.rows; ++row) std::fill_n(out.row(row), out.cols, T(0));
   }
-  void column_sums(ConstView<T> in, MatrixView<T> out, Write write) const override {
+  void column_sums(ConstView<T> in, T scale, MatrixView<T> out, Write write) const override {
     const int tasks = task_count(in.size() / 2);
     const PartialSums<T> sums(Workspace<T>::of_this_thread().column_sums, tasks, in.cols);
     run_tasks(tasks, [&](int task) {
       const MatrixView<T> one_row = {sums.of(task), in.rows, in.cols, 0};
       drop_rows(in, {}, one_row, Write::accumulate, share(in.rows, task, tasks));
     });
-    this->copy({sums.total(), 1, in.cols}, out, write);
+    const T* totals = sums.total();
+    for (int64_t c = 0; c < in.cols; ++c)
+      out(0, c) = scale * totals[c] + (write == Write::accumulate ? out(0, c) : 0);
   }
 
   void attend(const Attention<T>& attention, AttentionRecord<T>& record,
@@ -78,6 +81,18 @@ class CpuBackend final : public HostBackend<T> {
     Normaliser<T>(step, Workspace<T>::of_this_thread().inverse_deviations).backward(gradients);
   }
 
+  void pool(const Pool<T>& step, MatrixView<T> out) const override { pool_graphs(step, out); }
+  void pool_backward(const Pool<T>& step, const PoolGradients<T>& gradients) const override {
+    pool_graphs_backward(step, gradients);
+  }
+  void pair_products(const PairProducts<T>& step, T* scores) const override {
+    multiply_pairs(step, scores);
+  }
+  void pair_products_backward(const PairProducts<T>& step,
+                              const PairGradients<T>& gradients) const override {
+    multiply_pairs_backward(step, gradients);
+  }
+
   void softmax_loss(ConstView<T> logits, std::span<const int32_t> classes,
                     const LossGradient<T>& gradient, LossOutput out) const override {
     report(softmax_totals(logits, classes, gradient), out);
@@ -90,13 +105,14 @@ class CpuBackend final : public HostBackend<T> {
                     LossOutput out) const override {
     report(squared_totals(values, targets, gradient), out);
   }
-  void order_pairs(ConstView<T> logits, std::span<const int32_t> classes,
+  void order_pairs(ConstView<T> logits, std::span<const int32_t> classes, double weight,
                    LossTotals* totals) const override {
     std::array<std::vector<T>, 2> scores;
     for (int64_t row = 0; row < logits.rows; ++row) {
-      if (classes[row] >= 0) scores[classes[row]].push_back(logits(row, 1) - logits(row, 0));
+      if (classes[row] >= 0) scores[classes[row]].push_back(ranking_score(logits, row));
     }
-    totals->ordered_pairs += count_ordered_pairs(std::move(scores[1]), std::move(scores[0]));
+    totals->ordered_pairs += weight * static_cast<double>(count_ordered_pairs(
+                                          std::move(scores[1]), std::move(scores[0])));
   }
 
   void adam(const AdamStep& step, const AdamState<T>& state) const override {

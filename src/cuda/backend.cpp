@@ -62,8 +62,9 @@ class CudaBackend final : public GpuBackend {
     queue().for_each(in.size(), Rearrange{in, out});
   }
   void zero(MatrixView<float> out) const override { gpu_.zero(out); }
-  void column_sums(ConstView<float> in, MatrixView<float> out, Write write) const override {
-    gpu_.sum_columns({{in, out.data, write}});
+  void column_sums(ConstView<float> in, float scale, MatrixView<float> out,
+                   Write write) const override {
+    gpu_.sum_columns({{.in = in, .out = out.data, .write = write, .scale = scale}});
   }
 
   void attend(const Attention<float>& attention, AttentionRecord<float>& record,
@@ -83,6 +84,35 @@ class CudaBackend final : public GpuBackend {
   void normalise_backward(const Normalisation<float>& step,
                           const NormalisationGradients<float>& gradients) const override {
     cuda::normalise_backward(gpu_, step, gradients);
+  }
+
+  void pool(const Pool<float>& step, MatrixView<float> out) const override {
+    queue().for_each(out.size(),
+                     PoolGraphs{on_device(step.members).by_receiver().view(), step, out});
+  }
+  void pool_backward(const Pool<float>& step,
+                     const PoolGradients<float>& gradients) const override {
+    queue().for_each(gradients.pooled.size(),
+                     PoolGraphs{on_device(step.members).by_receiver().view(), step, {}, gradients});
+  }
+  void pair_products(const PairProducts<float>& step, float* scores) const override {
+    const int64_t count = step.pairs->edge_count();
+    queue().launch(MultiplyPairs{on_device(step.pairs).by_receiver().view(), count, step, scores},
+                   count << MultiplyPairs::kLanesLog2);
+  }
+  void pair_products_backward(const PairProducts<float>& step,
+                              const PairGradients<float>& gradients) const override {
+    const DeviceBlock& pairs = on_device(step.pairs);
+    const ConstView<float> nodes = step.nodes;
+    const MatrixView<float> sent =
+        gpu_.workspace().grad_senders.resize(queue(), nodes.rows, nodes.cols);
+    const auto gather = [&](const SparseRows& partners, MatrixView<float> out) {
+      gather_rows(nodes, partners, out, {.columns = static_cast<int32_t>(nodes.rows), .values = gradients.upstream}, 1);
+    };
+    gather(pairs.by_receiver(), gradients.nodes);
+    gather(pairs.by_sender(), sent);
+    copy(sent, gradients.nodes, Write::accumulate);
+    gpu_.sum_columns({{{gradients.upstream, pairs.edge_count(), 1}, gradients.bias}});
   }
 
   void softmax_loss(ConstView<float> logits, std::span<const int32_t> classes,
@@ -105,7 +135,7 @@ class CudaBackend final : public GpuBackend {
     total_loss(ElementLosses{{values, gradient.logits, gradient.scale}, targets.data, true},
                values.size(), out);
   }
-  void order_pairs(ConstView<float> logits, std::span<const int32_t> classes,
+  void order_pairs(ConstView<float> logits, std::span<const int32_t> classes, double weight,
                    LossTotals* totals) const override {
     Array<uint32_t> keys;
     Array<uint64_t> values;
@@ -114,7 +144,7 @@ class CudaBackend final : public GpuBackend {
     queue().for_each(logits.rows, KeyNegatives{logits, classes.data(), keys.row(0), values.row(0)});
     queue().driver().run(Sort{keys.row(0), values.row(0), keys.row(1), values.row(1),
                               static_cast<int32_t>(logits.rows), 32});
-    total_loss(OrderedPairs{{logits}, classes.data(), keys.row(1)}, logits.rows,
+    total_loss(OrderedPairs{{logits}, classes.data(), keys.row(1), weight}, logits.rows,
                {totals, Write::accumulate});
   }
 
@@ -125,22 +155,24 @@ class CudaBackend final : public GpuBackend {
 
  private:
   const Queue& queue() const { return gpu_.queue(); }
+  static const DeviceBlock& on_device(const PlacedBlock* block) {
+    return static_cast<const DeviceBlock&>(*block);
+  }
 
   void sparse_product(const SparseOperand& x, bool transposed, ConstView<float> dense,
                       MatrixView<float> out) const {
     const auto& matrix = static_cast<const DeviceCsr&>(*x.matrix);
-    const int heads = x.mask.dropout.active() ? x.masks : 1;
-    const RowPlan plan =
-        plan_rows(heads, static_cast<int>(out.cols / heads), aligned({dense, out}), true);
-    const SparseProductArguments arguments = {dense,
-                                              out,
-                                              Mask::of(x.mask.dropout, x.mask.ids),
-                                              static_cast<uint32_t>(matrix.cols()),
-                                              transposed,
-                                              static_cast<int32_t>(dense.rows)};
+    gather_rows(dense, transposed ? matrix.by_column() : matrix.by_row(), out,
+                {.mask = Mask::of(x.mask.dropout, x.mask.ids), .features = static_cast<uint32_t>(matrix.cols()), .transposed = transposed, .columns = static_cast<int32_t>(dense.rows)},
+                x.mask.dropout.active() ? x.masks : 1);
+  }
+
+  void gather_rows(ConstView<float> dense, const SparseRows& rows, MatrixView<float> out, SparseProductArguments arguments, int heads) const {
+    arguments.dense = dense;
+    arguments.out = out;
+    const RowPlan plan = plan_rows(heads, static_cast<int>(out.cols / heads), aligned({dense, out}), true);
     with_layout(plan.layout, [&]<class L>(L) {
-      gpu_.sweep<SparseProduct<L>>(arguments, transposed ? matrix.by_column() : matrix.by_row(),
-                                   out.rows, plan.shape);
+      gpu_.sweep<SparseProduct<L>>(arguments, rows, out.rows, plan.shape);
     });
   }
 

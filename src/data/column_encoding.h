@@ -32,6 +32,9 @@ MatrixEncoding fit_matrix(const FeatureRows& features, std::span<const std::stri
 Csr<float> encode_matrix(const FeatureRows& features, std::span<const std::string> names,
                          const MatrixEncoding& encoding);
 
+/// Many rare features, several to a row, and no column of centred numbers among them.
+bool is_bag_of_words(const Features& features);
+
 /// The columns side by side, and then the matrix if it has any rows.
 Csr<float> join_columns(int64_t rows, std::span<const EncodedColumn> columns,
                         const Csr<float>& matrix = {});

@@ -5,41 +5,53 @@
 
 #include "core/check.h"
 #include "core/csr.h"
+#include "data/json_forms.h"
+#include "data/link_pairs.h"
 
 namespace flashgat {
 namespace {
 
-void check_labels(const std::vector<int32_t>& classes, int64_t nodes, int64_t class_count,
-                  bool numbers) {
-  require(!numbers, "the labels of a regression must be a matrix");
-  require(std::ssize(classes) == nodes, "the graph has {} nodes, but there are {} labels", nodes,
+std::string_view example_name(const Dataset& data) {
+  return data.level == Level::link ? "edge" : name_of(data.level);
+}
+
+void check_labels(const std::vector<int32_t>& classes, const Dataset& data) {
+  const int64_t class_count = data.class_count();
+  require(!data.regression, "the labels of a regression must be a matrix");
+  require(std::ssize(classes) == data.example_count(),
+          "the data has {} {}s, but there are {} labels", data.example_count(), example_name(data),
           classes.size());
-  for (int64_t node = 0; node < nodes; ++node) {
-    require(classes[node] < class_count, "node {} has class {}, but only {} classes have names",
-            node, classes[node], class_count);
+  for (size_t i = 0; i < classes.size(); ++i) {
+    if (classes[i] >= class_count)
+      fail("{} {} has class {}, but only {} classes have names", example_name(data), i, classes[i],
+           class_count);
   }
 }
 
-void check_labels(const Matrix<float>& targets, int64_t nodes, int64_t class_count, bool numbers) {
-  require(targets.rows() == nodes && targets.cols() == class_count,
-          "the labels must be [{}, {}], got [{}, {}]", nodes, class_count, targets.rows(),
-          targets.cols());
-  for (int64_t at = 0; at < nodes * class_count; ++at) {
+void check_labels(const Matrix<float>& targets, const Dataset& data) {
+  const int64_t class_count = data.class_count();
+  require(targets.rows() == data.example_count() && targets.cols() == class_count,
+          "the labels must be [{}, {}], got [{}, {}]", data.example_count(), class_count,
+          targets.rows(), targets.cols());
+  for (int64_t at = 0; at < targets.view().size(); ++at) {
     const float value = targets.values()[at];
-    require(numbers ? !std::isinf(value) : value == 0 || value == 1 || std::isnan(value),
-            "node {} has the label value {}, which must be {} or NaN", at / class_count, value,
-            numbers ? "finite" : "0, 1");
+    if (data.regression ? !std::isinf(value) : value == 0 || value == 1 || std::isnan(value))
+      continue;
+    fail("{} {} has the label value {}, which must be {} or NaN", example_name(data),
+         at / class_count, value, data.regression ? "finite" : "0, 1");
   }
 }
 
 void check_splits(const Dataset& data) {
-  std::vector<const char*> split_of(data.graph.node_count(), nullptr);
-  const auto claim = [&](const char* split, const std::vector<NodeId>& nodes) {
-    for (const NodeId node : nodes) {
-      require(node >= 0 && node < std::ssize(split_of),
-              "the {} split has node {}, but the graph has {} nodes", split, node, split_of.size());
-      const char* before = std::exchange(split_of[node], split);
-      require(before == nullptr, "node {} is in the {} split and again in the {} split", node,
+  const std::string_view name = example_name(data);
+  std::vector<const char*> split_of(data.example_count(), nullptr);
+  const auto claim = [&](const char* split, const std::vector<int32_t>& examples) {
+    for (const int32_t one : examples) {
+      require(one >= 0 && one < std::ssize(split_of),
+              "the {0} split has {1} {2}, but the data has {3} {1}s", split, name, one,
+              split_of.size());
+      const char* before = std::exchange(split_of[one], split);
+      require(before == nullptr, "{} {} is in the {} split and again in the {} split", name, one,
               before, split);
     }
   };
@@ -48,9 +60,41 @@ void check_splits(const Dataset& data) {
   claim("test", data.test);
 }
 
+void check_pairs(const Dataset& data) {
+  const std::vector<uint8_t>& sides = data.side_of_node;
+  require(sides.empty() || std::ssize(sides) == data.graph.node_count(),
+          "the graph has {} nodes, but side_of_node has {} entries", data.graph.node_count(),
+          sides.size());
+  for (EdgeId edge = 0; !sides.empty() && edge < data.graph.edge_count(); ++edge) {
+    require(sides[data.graph.senders()[edge]] + sides[data.graph.receivers()[edge]] == 1,
+            "edge {} does not join side 0 to side 1", edge);
+  }
+  const std::vector<Use> uses = use_of_pairs(data);
+  for (const auto& [edges, use] :
+       {std::pair(&data.train, Use::train), {&data.validation, Use::validation}}) {
+    for (const int32_t edge : *edges) {
+      require(uses[edge] == use,
+              "edge {} joins the same two nodes as an edge in a later split; keep both directions "
+              "of a pair in one split",
+              edge);
+    }
+  }
+}
+
 }  // namespace
 
+int64_t Dataset::example_count() const {
+  if (level == Level::node) return graph.node_count();
+  if (level == Level::link) {
+    require(graph.edge_count() <= INT32_MAX, "link prediction takes at most {} edges", INT32_MAX);
+    return graph.edge_count();
+  }
+  return graph_of_node.empty() ? 1
+                               : std::max<int64_t>(0, int64_t{std::ranges::max(graph_of_node)} + 1);
+}
+
 Task Dataset::task() const {
+  if (level == Level::link) return Task::multi_label;
   if (regression) return Task::regression;
   return std::holds_alternative<Matrix<float>>(labels) ? Task::multi_label : Task::classes;
 }
@@ -60,6 +104,7 @@ int64_t Dataset::feature_count() const {
 }
 
 int64_t Dataset::class_count() const {
+  if (level == Level::link) return 1;
   if (!class_names.empty()) return std::ssize(class_names);
   const auto* classes = std::get_if<std::vector<int32_t>>(&labels);
   if (classes == nullptr) return std::get<Matrix<float>>(labels).cols();
@@ -68,9 +113,10 @@ int64_t Dataset::class_count() const {
 
 void Dataset::check() const {
   const int64_t nodes = graph.node_count();
-  std::visit([&](const auto& given) { check_labels(given, nodes, class_count(), regression); },
-             labels);
+  if (level != Level::link)
+    std::visit([&](const auto& given) { check_labels(given, *this); }, labels);
   check_splits(*this);
+  if (level == Level::link) check_pairs(*this);
   require(graph_of_node.empty() || std::ssize(graph_of_node) == nodes,
           "the graph has {} nodes, but graph_of_node has {} entries", nodes, graph_of_node.size());
 }

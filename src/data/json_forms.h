@@ -11,6 +11,8 @@ namespace flashgat {
 
 template <>
 inline constexpr auto kNames<Task> = std::array{"classes", "multi_label", "regression"};
+template <>
+inline constexpr auto kNames<Level> = std::array{"node", "graph", "link"};
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scaling, mean, deviation)
 

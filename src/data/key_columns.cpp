@@ -2,6 +2,7 @@
 
 #include "core/check.h"
 #include "core/text.h"
+#include "data/cell_reader.h"
 #include "data/distinct.h"
 #include "io/cells.h"
 
@@ -28,13 +29,31 @@ const Column& likeliest_ids(const Table& table) {
 }  // namespace
 
 const Column& find_ids(const Table& table, const std::string& given, bool strictly) {
+  require(!table.columns.empty(), "{} has no column of ids", table.name);
   if (!given.empty() && (strictly || table.find(given) != nullptr))
     return table.at(given, " (--id)");
   const Column* usual = table.find_usual(kIdNames);
   return usual != nullptr ? *usual : likeliest_ids(table);
 }
 
+void drop_total_row(Table& table, Column& ids) {
+  const int64_t last = ids.size() - 1;
+  const std::string id = last < 0 ? "" : category_key(ids[last]);
+  if ((id != "total" && id != "totals" && id != "grand total" && id != "sum") ||
+      std::ranges::none_of(table.columns,
+                           [&](const Column& column) { return column[last].empty(); })) {
+    return;
+  }
+  table.notes.push_back(fmt::format("{} is taken for a row of totals", ids.where(last)));
+  ids.cells.pop_back();
+  for (Column& column : table.columns) column.cells.pop_back();
+}
+
 std::array<const Column*, 2> find_ends(const Table& edges, const TableOptions& options) {
+  require(
+      edges.columns.size() >= 2,
+      "{} has one column, but an edge has two ends; name what lies between them with --separator",
+      edges.name);
   if (!options.from.empty())
     return {&edges.at(options.from, " (--from)"), &edges.at(options.to, " (--to)")};
   for (const auto& [from, to] : kEndNames) {

@@ -8,6 +8,9 @@ namespace flashgat {
 /// `given` is the user's name for it, if any, which a table need have only if `strictly`.
 const Column& find_ids(const Table& table, const std::string& given, bool strictly);
 
+/// Drops a last row of totals, as a spreadsheet puts it under the columns of numbers.
+void drop_total_row(Table& table, Column& ids);
+
 std::array<const Column*, 2> find_ends(const Table& edges, const TableOptions& options);
 
 }  // namespace flashgat

@@ -5,23 +5,15 @@
 #include "core/csr.h"
 #include "core/text.h"
 #include "data/cell_reader.h"
+#include "data/graph_linker.h"
+#include "data/json_forms.h"
 #include "data/key_columns.h"
 #include "data/node_index.h"
 #include "data/schema.h"
+#include "data/two_sides.h"
 
 namespace flashgat {
 namespace {
-
-Column take(Table& table, const Column& column) {
-  const auto place = table.columns.begin() + (&column - table.columns.data());
-  Column taken = std::move(*place);
-  table.columns.erase(place);
-  return taken;
-}
-
-void keep_rows(Table& table, std::span<const int32_t> rows) {
-  for (Column& column : table.columns) column = column.select(rows);
-}
 
 class Linker {
  public:
@@ -29,22 +21,37 @@ class Linker {
       : raw_(std::move(raw)), out_(out), options_(out.options), index_(options_.unknown_nodes) {}
 
   void run() {
-    list_nodes();
     filter_edges();
+    if (out_.level == Level::graph) graphs_.emplace(raw_, options_);
     take_ends();
     std::vector<const Column*> referring = {&ends_[0], &ends_[1]};
     Table* more = std::get_if<Table>(&raw_.features);
-    if (more != nullptr)
-      referring.push_back(&more_ids_.emplace(take(*more, find_ids(*more, options_.id, false))));
+    if (more != nullptr) {
+      referring.push_back(&more_ids_.emplace(more->take(find_ids(*more, options_.id, false))));
+      if (graphs_) graphs_->qualify_features(*more_ids_);
+    }
     std::vector<Distinct> nodes(referring.size());
     parallel_for(static_cast<int>(nodes.size()),
                  [&](int i) { nodes[i] = Distinct::of(*referring[i]); });
+    const bool bipartite = out_.level == Level::link && is_bipartite({ends_, nodes});
+    if (bipartite && !lists_both_sides({ends_, nodes})) {
+      require<UsageError>(raw_.features.index() == 0,
+                          "with two sets of ids, put the features in --nodes and --to-nodes");
+      link_sides({std::move(raw_.nodes), std::move(raw_.to_nodes)}, {ends_, nodes}, out_);
+      return place_edges(nodes[0].of_row, nodes[1].of_row);
+    }
+
+    list_nodes();
     for (size_t i = 0; i < nodes.size(); ++i) index_.refer(*referring[i], nodes[i]);
     out_.ids = index_.finish();
     require(!out_.ids.empty(), "{} is empty: it has no rows", raw_.edges.name);
-
+    if (graphs_) std::move(*graphs_).place(index_.listed_rows(), ends_, nodes, out_);
     place_nodes();
     place_edges(nodes[0].of_row, nodes[1].of_row);
+    if (bipartite) {
+      out_.side_of_node.resize(out_.ids.size());
+      for (const NodeId node : out_.graph.receivers()) out_.side_of_node[node] = 1;
+    }
     if (more != nullptr) place_feature_table(*more, nodes[2]);
     if (auto* rows = std::get_if<FeatureRows>(&raw_.features)) place_feature_rows(*rows);
   }
@@ -62,24 +69,30 @@ class Linker {
     }
     if (!raw_.nodes) return;
     require(raw_.nodes->rows() > 0, "{} is empty: it has no rows", raw_.nodes->name);
-    listed_ids_ = take(*raw_.nodes, find_ids(*raw_.nodes, options_.id, true));
-    drop_total_row();
+    listed_ids_ = raw_.nodes->take(find_ids(*raw_.nodes, options_.id, true));
+    drop_total_row(*raw_.nodes, *listed_ids_);
+    if (graphs_) graphs_->qualify_nodes(*listed_ids_);
     index_.list(*listed_ids_);
   }
 
-  // As a spreadsheet puts it under the columns of numbers, leaving the others empty.
-  void drop_total_row() {
-    std::vector<Column>& columns = raw_.nodes->columns;
-    const int64_t last = listed_ids_->size() - 1;
-    const std::string id = category_key((*listed_ids_)[last]);
-    if ((id != "total" && id != "totals" && id != "grand total" && id != "sum") ||
-        std::ranges::none_of(columns, [&](const Column& column) { return column[last].empty(); })) {
-      return;
-    }
-    raw_.nodes->notes.push_back(
-        fmt::format("{} is taken for a row of totals", listed_ids_->where(last)));
-    listed_ids_->cells.pop_back();
-    for (Column& column : columns) column.cells.pop_back();
+  bool is_bipartite(const Ends& ends) {
+    require(ends_[0].size() > 0, "{} is empty: it has no rows", raw_.edges.name);
+    const bool found = options_.bipartite
+                           ? *options_.bipartite
+                           : raw_.to_nodes || (!raw_.mirrored && look_bipartite(ends));
+    require<UsageError>(!found || !raw_.mirrored, "{} is symmetric, so it is not bipartite",
+                        raw_.edges.name);
+    require<UsageError>(found || !raw_.to_nodes, "--to-nodes is for a bipartite graph");
+    out_.settings["bipartite"] = found ? "true" : "false";
+    return found;
+  }
+
+  // Whether one table has the nodes of both sides, under ids that all differ.
+  bool lists_both_sides(const Ends& ends) const {
+    if (raw_.to_nodes || ends.share_an_id()) return false;
+    if (raw_.features.index() > 0 || !raw_.nodes) return raw_.features.index() > 0;
+    const Distinct listed = Distinct::of(find_ids(*raw_.nodes, options_.id, false));
+    return std::ranges::count(listed.texts, ends.ids[1].texts[0]) > 0;
   }
 
   void filter_edges() {
@@ -110,20 +123,19 @@ class Linker {
            listed(std::vector<std::string>(found.texts.begin(), found.texts.end())));
     }
     filtered_ = column.size() - std::ssize(rows);
-    keep_rows(raw_.edges, rows);
+    raw_.edges.keep_rows(rows);
   }
 
   void take_ends() {
     Table& edges = raw_.edges;
-    require(
-        edges.columns.size() >= 2,
-        "{} has one column, but an edge has two ends; name what lies between them with --separator",
-        edges.name);
     const auto [from, to] = find_ends(edges, options_);
     require<UsageError>(from != to, "--from and --to must be two columns");
     const std::string to_name = to->name;
-    ends_[0] = take(edges, *from);
-    ends_[1] = take(edges, edges.at(to_name));
+    ends_[0] = edges.take(*from);
+    ends_[1] = edges.take(edges.at(to_name));
+    for (Column& end : ends_) {
+      if (graphs_) graphs_->qualify_ends(end);
+    }
   }
 
   void place_nodes() {
@@ -137,7 +149,8 @@ class Linker {
                      raw_.nodes->name, excerpt(listed_ids_->name),
                      added > 0 ? fmt::format(", and {} more that it lacks", added) : ""));
     take_notes(*raw_.nodes);
-    keep_rows(out_.nodes = std::move(*raw_.nodes), rows);
+    out_.nodes = std::move(*raw_.nodes);
+    out_.nodes.keep_rows(rows);
   }
 
   void place_edges(const Buffer<int32_t>& from, const Buffer<int32_t>& to) {
@@ -159,7 +172,7 @@ class Linker {
           receivers.push_back(copy == 0 ? to[row] : from[row]);
         }
       }
-      keep_rows(raw_.edges, rows);
+      raw_.edges.keep_rows(rows);
     }
     note(fmt::format("Edges: {} rows in {}, from column {} to column {}",
                      std::ssize(from) - dropped, raw_.edges.name, excerpt(ends_[0].name),
@@ -180,7 +193,7 @@ class Linker {
     const size_t width = table.columns.size();
     const Column* feature = table.find_usual(kFeatureNames);
     if ((width == 1 || width == 2) && (feature != nullptr || repeats)) {
-      return place_triples(table, take(table, feature != nullptr ? *feature : table.columns[0]),
+      return place_triples(table, table.take(feature != nullptr ? *feature : table.columns[0]),
                            nodes.of_row);
     }
     NodeIndex(UnknownNodes::error).list(*more_ids_);  // refuses a repeated id
@@ -252,6 +265,7 @@ class Linker {
   Tables::Linked& out_;
   const TableOptions& options_;
   NodeIndex index_;
+  std::optional<GraphLinker> graphs_;
   std::optional<Column> listed_ids_;
   std::optional<Column> more_ids_;
   std::array<Column, 2> ends_;
@@ -262,7 +276,10 @@ class Linker {
 
 TableSettings Tables::Linked::settings_for(const TableSettings& given, const std::string& schema) {
   TableSettings settings = given;
-  if (!schema.empty()) settings.merge(Schema::parse(schema).settings);
+  if (schema.empty()) return settings;
+  Schema known = Schema::parse(schema);
+  settings["task"] = name_of(known.level());
+  settings.merge(known.settings);
   return settings;
 }
 
@@ -280,8 +297,24 @@ Tables Tables::Linked::link(RawTables raw, TableSettings settings, std::string s
   const auto linked = std::make_shared<Linked>();
   linked->settings = settings;
   if (raw.implied.contains("split")) settings.erase("split");  // its number has done its work
+  const TableOptions given = TableOptions::of(settings);
+  if (given.level == Level::link) {
+    require<UsageError>(given.target.empty() && !given.task,
+                        "links have no target column; leave out --target");
+    if (raw.implied.contains("target")) {  // a data set's labels are no features
+      std::string& excluded = settings["exclude"];
+      excluded += (excluded.empty() ? "" : ",") + raw.implied["target"];
+    }
+    if (raw.implied.erase("split") > 0) settings["exclude"] += ",split";
+  }
   settings.merge(raw.implied);
   linked->options = TableOptions::of(settings);
+  const Level level = linked->level =
+      linked->options.level.value_or(raw.graphs ? Level::graph : Level::node);
+  require<UsageError>(!raw.graphs || level == Level::graph,
+                      "this data has a target for each graph, but the task is {}", name_of(level));
+  require<UsageError>(level == Level::link || !(raw.to_nodes || given.bipartite),
+                      "--bipartite and --to-nodes are for --task link");
   linked->schema = std::move(schema);
   Linker(std::move(raw), *linked).run();
   return Tables(linked);

@@ -24,6 +24,17 @@ struct Tables::Linked {
   std::optional<FeatureRows> features;     ///< A row for each node.
   std::vector<std::string> feature_names;  ///< Sorted, if its columns have any.
   std::vector<std::string> summary;
+
+  Level level = Level::node;
+  std::vector<std::string> graph_ids;  ///< In their order.
+  Table graphs;                        ///< Without the ids.
+  std::vector<int32_t> graph_of_node;
+  std::vector<uint8_t> side_of_node;
+
+  /// The table with a row for each example.
+  const Table& examples() const {
+    return level == Level::node ? nodes : level == Level::graph ? graphs : edges;
+  }
 };
 
 }  // namespace flashgat

@@ -105,7 +105,7 @@ Dataset read_path(const fs::path& path) {
   }
   const Found found = search(path);
   if (found.empty() && fs::exists(path / "ppi.zip")) return read_ppi(path / "ppi.zip");
-  require(!found.empty(), "{} holds neither Planetoid files (ind.NAME.*) nor PPI's", path.string());
+  require(!found.empty(), "{} holds neither Planetoid files (ind.NAME.*) nor those of PPI, TU or OGB", path.string());
   const auto& [folder, name] = *found.begin();
   require(found.size() == 1, "{} holds {} data sets; name one's folder or file, such as {}",
           path.string(), found.size(),
@@ -115,13 +115,17 @@ Dataset read_path(const fs::path& path) {
 
 }  // namespace
 
+bool is_named_dataset(std::string_view name) {
+  return std::ranges::count(std::array{"cora", "citeseer", "pubmed", "ppi", "demo"}, lower_case(name)) > 0;
+}
+
 Dataset load_dataset(std::string_view name_or_path, const DataSource& source) {
   const std::string name = lower_case(name_or_path);
   if (name == "demo") return synthetic_citations();
   if (name == "ppi") {
     return read_ppi(fetch({"ppi", "https://data.dgl.ai/dataset", {"ppi.zip"}}, source) / "ppi.zip");
   }
-  if (name == "cora" || name == "citeseer" || name == "pubmed") {
+  if (is_named_dataset(name)) {
     const Published set = {"planetoid", "https://github.com/kimiyoung/planetoid/raw/master/data",
                            planetoid_files(name)};
     return read_planetoid(fetch(set, source), name);

@@ -11,18 +11,19 @@ namespace flashgat {
 /// Gives each id its node. Ids are first numbered as they come, and at last put in their order.
 class NodeIndex {
  public:
-  explicit NodeIndex(UnknownNodes policy) : policy_(policy) {}
+  /// It serves for graphs too. `flag` names the column of ids.
+  explicit NodeIndex(UnknownNodes policy, const char* noun = "node", const char* flag = "--id")
+      : policy_(policy), noun_(noun), flag_(flag) {}
 
   void list(const Column& ids) {
     const Buffer<int32_t> numbers = numbering_.add(ids);
     for (int32_t row = 0; row < ids.size(); ++row) {
       if (ids[row].empty())
-        fail("{}: the id in column {} is empty; name the right column with --id", ids.where(row),
-             excerpt(ids.name));
+        fail("{}: the id in column {} is empty; name the right column with {}", ids.where(row),
+             excerpt(ids.name), flag_);
       if (numbers[row] == row) continue;
-      fail(
-          "{}: the id {} is also in {}; give each node one row, or name the right column with --id",
-          ids.where(row), excerpt(ids[row]), ids.where(numbers[row]));
+      fail("{}: the id {} is also in {}; give each {} one row, or name the right column with {}",
+           ids.where(row), excerpt(ids[row]), ids.where(numbers[row]), noun_, flag_);
     }
     listed_ = ids.size();
     list_name_ = fmt::format("column {} of {} (--id)", excerpt(ids.name), ids.source->name);
@@ -90,6 +91,8 @@ class NodeIndex {
   }
 
   UnknownNodes policy_;
+  const char* noun_;
+  const char* flag_;
   Numbering numbering_;
   int64_t listed_ = 0;
   std::string list_name_;

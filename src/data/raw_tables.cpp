@@ -4,6 +4,8 @@
 #include "core/csr.h"
 #include "core/text.h"
 #include "data/npz.h"
+#include "data/ogb.h"
+#include "data/tu.h"
 #include "io/file.h"
 #include "io/matrix_market.h"
 
@@ -111,6 +113,15 @@ decltype(RawTables::features) read_features(Input input, const TableOptions& opt
                      })};
 }
 
+// A row for each node or graph.
+std::optional<Table> read_rows(const fs::path& path, const TableOptions& options) {
+  if (path.empty()) return {};
+  Input input(path, options);
+  if (input.is_text()) return input.table(options.hints());
+  return input.with_array(
+      [&](const NdArray& labels) { return nodes_from_labels(input.name(), labels); });
+}
+
 std::optional<fs::path> content_file_in(const fs::path& folder) {
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
@@ -144,9 +155,19 @@ RawTables read_linqs(const fs::path& path, const TableOptions& options) {
 
 bool is_table_bundle(const fs::path& path) {
   const std::string name = lower_case(path.filename().string());
-  return content_file_in(path) ||
+  if (path.empty()) return false;
+  return content_file_in(path) || is_ogb_set(path) || is_tu_set(path) ||
          std::ranges::any_of(std::array{".npz", ".tgz", ".tar.gz", ".content", ".cites"},
                              [&](const char* ending) { return name.ends_with(ending); });
+}
+
+bool is_part_of_a_bundle(const fs::path& file) {
+  const fs::path folder = fs::absolute(file).lexically_normal().parent_path();
+  const bool in_ogb = (is_ogb_set(folder) && !fs::exists(folder / "raw")) ||
+                      (folder.parent_path().filename() == "split" &&
+                       is_ogb_set(folder.parent_path().parent_path()));
+  return file.extension() == ".cites" || file.extension() == ".content" || in_ogb ||
+         (file.extension() == ".txt" && is_tu_set(folder));
 }
 
 RawTables read_tables(const TableFiles& files, const TableOptions& options) {
@@ -155,20 +176,42 @@ RawTables read_tables(const TableFiles& files, const TableOptions& options) {
     require(input.is_npz(), "{} is not an npz file", input.name());
     return input.with_npz([&](const Npz& npz) { return npz.data_set(options); });
   }
-  if (!files.bundle.empty()) return read_linqs(files.bundle, options);
+  if (!files.bundle.empty()) {
+    if (is_ogb_set(files.bundle)) return read_ogb_set(files.bundle, options);
+    return is_tu_set(files.bundle) ? read_tu_set(files.bundle) : read_linqs(files.bundle, options);
+  }
 
   RawTables raw =
       files.edges.empty() ? RawTables() : read_edges(Input(files.edges, options), options);
-  if (!files.nodes.empty()) {
-    Input input(files.nodes, options);
-    raw.nodes = input.is_text() ? input.table(options.hints())
-                                : input.with_array([&](const NdArray& labels) {
-                                    return nodes_from_labels(input.name(), labels);
-                                  });
-  }
+  if (!files.nodes.empty()) raw.nodes = read_rows(files.nodes, options);
+  raw.graphs = read_rows(files.graphs, options);
+  raw.to_nodes = read_rows(files.to_nodes, options);
   if (!files.features.empty())
     raw.features = read_features(Input(files.features, options), options);
   return raw;
+}
+
+RawTables tables_of(const Dataset& dataset) {
+  const std::string& name = dataset.name;
+  const Column ids = numbered(name, 0, dataset.graph.node_count());
+  RawTables raw = {
+      {name, {ids.select(dataset.graph.senders()), ids.select(dataset.graph.receivers())}},
+      false,
+      Table{name, {ids}}};
+  raw.edges.columns[0].name = "from";
+  raw.edges.columns[1].name = "to";
+  if (dataset.feature_count() > 0)
+    raw.features = FeatureRows{name, sparse_copy(dataset.features), true};
+  return raw;
+}
+
+Csr<float> sparse_copy(const Features& features) {
+  if (const auto* sparse = std::get_if<Csr<float>>(&features)) {
+    check_csr(*sparse);
+    return *sparse;
+  }
+  const auto* owned = std::get_if<Matrix<float>>(&features);
+  return non_zeros_of(owned != nullptr ? owned->view() : std::get<ConstView<float>>(features));
 }
 
 Column numbered(const std::string& table, int64_t first, int64_t count) {

@@ -15,9 +15,11 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Task, {{Task::classes, "classes"},
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnEncoding, name, role, scaling, marks_missing, categories)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MatrixEncoding, width, names, scalings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TargetEncoding, columns, task, role, classes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SplitRule, column, seed, cuts, fingerprint)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SplitRule, column, seed, cuts, turns, fingerprint)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema, settings, target, split, columns, matrix, edge_weight,
                                    edge_features)
+
+Level Schema::level() const { return TableOptions::of(settings).level.value_or(Level::node); }
 
 Schema Schema::parse(const std::string& json) {
   try {
@@ -27,10 +29,13 @@ Schema Schema::parse(const std::string& json) {
       return list.empty() || std::ssize(list) == matrix.width;
     };
     const TargetEncoding& target = schema.target;
+    const bool has_target =
+        !target.columns.empty() && !target.classes.empty() &&
+        (target.columns.size() == 1 || target.columns.size() == target.classes.size());
+    const SplitRule& split = schema.split;
     if (matrix.width >= 0 && fits(matrix.names) && fits(matrix.scalings) &&
-        !target.columns.empty() &&
-        (target.columns.size() == 1 || target.columns.size() == target.classes.size()) &&
-        !target.classes.empty()) {
+        has_target == (schema.level() != Level::link) &&
+        (split.turns.empty() || split.turns.size() == split.cuts.size())) {
       return schema;
     }
   } catch (const nlohmann::json::exception&) {  // NOLINT(bugprone-empty-catch)

@@ -34,13 +34,6 @@ struct TargetEncoding {
   std::vector<std::string> classes;  ///< A name for each logit.
 };
 
-struct SplitRule {
-  std::string column;  ///< If empty, the labelled nodes are dealt by the cuts.
-  uint64_t seed = 0;
-  Cuts cuts;  ///< Beside a column, they deal its training rows if it gives none for validation.
-  uint64_t fingerprint = 0;  ///< Of the nodes that were dealt.
-};
-
 struct Schema {
   TableSettings settings;
   TargetEncoding target;
@@ -49,6 +42,9 @@ struct Schema {
   MatrixEncoding matrix;
   std::vector<ColumnEncoding> edge_weight;  ///< One or none.
   std::vector<ColumnEncoding> edge_features;
+
+  /// It is among the settings, unless it is the nodes'.
+  Level level() const;
 
   static Schema parse(const std::string& json);
   std::string text() const;

@@ -14,6 +14,9 @@ template <>
 inline constexpr auto kNames<DecimalMark> = std::array{"point", "comma"};
 template <>
 inline constexpr auto kNames<DateOrder> = std::array{"dmy", "mdy"};
+template <>
+inline constexpr auto kNames<TaskWord> =
+    std::array{"node", "graph", "link", "classes", "multi_label", "regression"};
 
 namespace {
 
@@ -24,9 +27,15 @@ constexpr auto kTableOptions = [](auto& o, const auto& visit) {
     visit(name, field, help, Bounds());
   };
   option("target", o.target,
-         "The node column to predict, or several [one named target, label or class]");
-  option("task", o.task, "What kind of target it is [found from its values]");
+         "The node or graph column to predict, or several [one named target, label or class]");
+  option("task", o.task_words,
+         "What to predict for, what kind of target it is, or both, as in graph,regression [found "
+         "from the data]");
   option("id", o.id, "The column of node ids [by its usual names, or the first]");
+  option("graph-id", o.graph_id,
+         "The column that says which graph a row is in [graph_id, or as in --graphs]");
+  option("bipartite", o.bipartite,
+         "For links: whether an edge's two ends are different kinds of node");
   option("from", o.from, "The column in which edges start [by its usual names, or the first]");
   option("to", o.to, "The column in which they end");
   option("columns", o.columns, "The only node columns to use, or none [all that can help]");
@@ -37,8 +46,8 @@ constexpr auto kTableOptions = [](auto& o, const auto& visit) {
   option("edge-features", o.edge_features, "Edge columns that enter the attention's score");
   option("unknown-nodes", o.unknown_nodes, "What to do about an id that the node table lacks");
   option("split", o.split,
-         "A column of train, validation and test, shares, or an npz split's number; for evaluate, "
-         "none [60/20/20]");
+         "A column of train, validation and test, shares, an npz split's number or an OGB split's "
+         "name; for evaluate, none [60/20/20 of nodes, 80/10/10 of graphs, 85/5/10 of links]");
   option("split-seed", o.split_seed, "Seed of the split [each run's own]");
   option("missing", o.missing, "More texts that stand for a missing value");
   option("separator", o.separator, "What lies between cells [found from the text]");
@@ -52,7 +61,9 @@ constexpr auto kTableOptions = [](auto& o, const auto& visit) {
 }  // namespace
 
 std::vector<TableOption> table_options() {
-  return list_options<TableOption, TableOptions>(kTableOptions);
+  std::vector<TableOption> options = list_options<TableOption, TableOptions>(kTableOptions);
+  std::ranges::find(options, "task", &TableOption::name)->values = all_names<TaskWord>("|");
+  return options;
 }
 
 TableOptions TableOptions::of(const TableSettings& settings) {
@@ -66,6 +77,14 @@ TableOptions TableOptions::of(const TableSettings& settings) {
   apply_settings(options, kTableOptions, spelled, "option");
   require<UsageError>(options.from.empty() == options.to.empty(),
                       "give both --from and --to, or neither");
+  for (const TaskWord word : options.task_words) {
+    const bool is_level = word <= TaskWord::link;
+    require<UsageError>(is_level ? !options.level : !options.task,
+                        "task takes one of {} and one of {}", all_names<Level>(", "),
+                        all_names<Task>(", "));
+    if (is_level) options.level = from_name<Level>(name_of(word), "task");
+    if (!is_level) options.task = from_name<Task>(name_of(word), "task");
+  }
   return options;
 }
 
@@ -79,17 +98,17 @@ DelimitedHints TableOptions::hints() const {
         ...);
   };
   for (const auto& ends : kEndNames) add(ends);
-  add(kIdNames, kTargetNames, kFeatureNames, target, columns, exclude, categories, edge_features,
-      std::array{id, from, to, edge_weight, split});
+  add(kIdNames, kGraphIdNames, kTargetNames, kFeatureNames, target, columns, exclude, categories,
+      edge_features, std::array{id, graph_id, from, to, edge_weight, split});
   // Single letters are likelier to be ids, as in a graph of a to z.
   std::erase_if(hints.known_keys, [](const std::string& key) { return key.size() < 2; });
   return hints;
 }
 
 TableSettings lasting_settings(TableSettings settings) {
-  const std::set<std::string> lasting = {"id",          "from",          "to",
-                                         "edge-filter", "unknown-nodes", "missing",
-                                         "decimal",     "date-order",    "split"};
+  const std::set<std::string> lasting = {
+      "id",      "from",       "to",    "edge-filter", "unknown-nodes", "missing",
+      "decimal", "date-order", "split", "graph-id",    "bipartite"};
   std::erase_if(settings, [&](const auto& setting) { return !lasting.contains(setting.first); });
   return settings;
 }

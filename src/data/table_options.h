@@ -13,11 +13,18 @@ enum class Separator { comma, semicolon, tab, bar, space };
 enum class DecimalMark { point, comma };
 enum class DateOrder { dmy, mdy };
 
+/// A Level or a Task.
+enum class TaskWord { node, graph, link, classes, multi_label, regression };
+
 /// table_options() says what each field means.
 struct TableOptions {
   std::vector<std::string> target;
+  std::vector<TaskWord> task_words;
+  std::optional<Level> level;  ///< From those, as is the next.
   std::optional<Task> task;
   std::string id;
+  std::string graph_id;
+  std::optional<bool> bipartite;
   std::string from;
   std::string to;
   std::vector<std::string> columns;
@@ -69,6 +76,8 @@ inline constexpr auto kEndNames =
                                                     {"head", "tail"}});
 inline constexpr auto kIdNames =
     std::to_array<std::string_view>({"id", "nodeid", "node", "vertexid", "vertex"});
+inline constexpr auto kGraphIdNames =
+    std::to_array<std::string_view>({"graphid", "graph", "moleculeid", "molid", "molecule"});
 inline constexpr auto kTargetNames =
     std::to_array<std::string_view>({"target", "label", "labels", "class"});
 inline constexpr auto kFeatureNames = std::to_array<std::string_view>({"feature", "featureid"});

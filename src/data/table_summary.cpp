@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/text.h"
+#include "data/link_pairs.h"
 #include "data/scaling.h"
 #include "data/split.h"
 
@@ -48,25 +49,44 @@ std::string describe_balance(const Dataset& data) {
   return parts.size() > kShown ? fmt::format("{} and {} more", text, parts.size() - kShown) : text;
 }
 
+std::string describe_rule(const SplitRule& rule) {
+  if (!rule.column.empty()) return "by column " + excerpt(rule.column);
+  if (rule.cuts.empty()) return "as asked";
+  return fmt::format("{} with seed {}", rule.turns.empty() ? "dealt" : "one fold of those dealt",
+                     rule.seed);
+}
+
+void describe_links(const SplitRule& rule, const Dataset& data, std::vector<std::string>& lines) {
+  lines.emplace_back(
+      data.side_of_node.empty()
+          ? "Target: links between any two nodes (for two kinds of node, use --bipartite)"
+          : "Target: links between the two sides of a bipartite graph");
+  if (data.train.empty() && data.test.empty()) return;
+  const auto pairs = [&](const std::vector<int32_t>& edges) {
+    return pairs_of(data, edges).edge_count();
+  };
+  lines.push_back(fmt::format("Split: {} train, {} validation, {} test pairs, {}",
+                              pairs(data.train), pairs(data.validation), pairs(data.test),
+                              describe_rule(rule)));
+}
+
 void describe_labels(const Schema& schema, const Dataset& data, std::vector<std::string>& lines) {
-  lines.push_back(
-      fmt::format("Target: {}, {}", listed(schema.target.columns), describe_task(schema.target)));
+  const char* examples = examples_name(data.level);
+  lines.push_back(fmt::format("Target: {}{}, {}", listed(schema.target.columns),
+                              data.level == Level::graph ? " of each graph" : "",
+                              describe_task(schema.target)));
   const int64_t split =
       std::ssize(data.train) + std::ssize(data.validation) + std::ssize(data.test);
   if (split == 0) return;
-  const SplitRule& rule = schema.split;
-  lines.push_back(fmt::format("Split: {} train, {} validation, {} test, {}; {} other nodes",
+  lines.push_back(fmt::format("Split: {} train, {} validation, {} test, {}; {} other {}",
                               data.train.size(), data.validation.size(), data.test.size(),
-                              !rule.column.empty() ? "by column " + excerpt(rule.column)
-                              : rule.cuts.empty()  ? "as asked"
-                                                   : fmt::format("dealt with seed {}", rule.seed),
-                              data.graph.node_count() - split));
+                              describe_rule(schema.split), data.example_count() - split, examples));
   if (!data.train.empty()) lines.push_back(describe_balance(data));
   if (const auto* classes = std::get_if<std::vector<int32_t>>(&data.labels)) {
     const auto unseen = std::ranges::count(*classes, kUnseenClass);
     if (unseen > 0)
       lines.push_back(fmt::format(
-          "Note: {} nodes have a class that no training node has, and count as errors", unseen));
+          "Note: {} {} have a class that training lacks, and count as errors", unseen, examples));
   }
 }
 
@@ -75,7 +95,9 @@ void describe_labels(const Schema& schema, const Dataset& data, std::vector<std:
 void summarise(const Tables::Linked& tables, const Schema& schema, const FitReport& report,
                EncodedTables& out) {
   std::vector<std::string>& lines = out.summary;
-  if (schema.target.columns.empty()) {
+  if (tables.level == Level::link) {
+    describe_links(schema.split, out.dataset, lines);
+  } else if (schema.target.columns.empty()) {
     lines.emplace_back("Target: none; name the column to predict with --target");
   } else {
     describe_labels(schema, out.dataset, lines);
@@ -105,7 +127,7 @@ void summarise(const Tables::Linked& tables, const Schema& schema, const FitRepo
     lines.push_back(
         fmt::format("Features: {} from {}", schema.matrix.width, tables.features->name));
   if (out.dataset.feature_count() == 0) lines.emplace_back("Features: none");
-  if (out.dataset.name != "tables")
+  if (out.dataset.name != "tables" && tables.level == Level::node)
     lines.emplace_back(
         "Note: the features are a bag of words, so the general recipe drops more of them");
   group("Edge weights", "", names_of(schema.edge_weight));
@@ -119,10 +141,17 @@ void summarise(const Tables::Linked& tables, const Schema& schema, const FitRepo
       return std::ranges::count(list, name_key(column.name),
                                 [](const ColumnEncoding& c) { return name_key(c.name); }) > 0;
     };
-    if (!uses(schema.edge_weight) && !uses(schema.edge_features)) unused.push_back(column.name);
+    if (!uses(schema.edge_weight) && !uses(schema.edge_features) &&
+        column.name != schema.split.column)
+      unused.push_back(column.name);
   }
   if (tables.schema.empty())
     group("Edge columns not used (see --edge-weight, --edge-features, --edge-filter)", "", unused);
+  unused.clear();
+  for (const Column& column : tables.graphs.columns) {
+    if (!out.columns.contains(column.name)) unused.push_back(column.name);
+  }
+  if (tables.schema.empty()) group("Graph columns not used (see --target)", "", unused);
   for (const std::string& warning : report.warnings) lines.push_back("Warning: " + warning);
 }
 

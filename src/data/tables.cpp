@@ -2,13 +2,14 @@
 #include <fmt/format.h>
 
 #include <numeric>
+#include <unordered_map>
 
 #include "core/csr.h"
 #include "core/text.h"
 #include "data/giveaway.h"
-#include "data/linked_tables.h"
+#include "data/json_forms.h"
 #include "data/scaling.h"
-#include "data/split.h"
+#include "data/table_split.h"
 #include "data/table_summary.h"
 #include "data/target_encoding.h"
 
@@ -57,28 +58,13 @@ Matrix<float> dense(const Csr<float>& sparse) {
   return all;
 }
 
-std::optional<std::array<double, 3>> parse_shares(std::string_view text) {
-  const std::vector<std::string_view> pieces =
-      split(text, text.find('/') != std::string_view::npos ? '/' : ',');
-  if (pieces.size() != 3 || !parse_number<double>(pieces[0])) return {};
-  std::array<double, 3> shares = {};
-  std::ranges::transform(pieces, shares.begin(),
-                         [](auto piece) { return parse_number<double>(piece).value_or(-1); });
-  const double total = shares[0] + shares[1] + shares[2];
-  require<UsageError>(shares[0] > 0 && std::ranges::min(shares) >= 0 && std::isfinite(total),
-                      "a split's shares must be like 60/20/20, got {}", excerpt(text));
-  for (double& share : shares) share /= total;
-  return shares;
-}
-
-// Many rare features, several to a row, and no column of centred numbers among them.
-bool is_bag_of_words(const Csr<float>& features) {
-  constexpr int64_t kLeastWidth = 300;
-  constexpr int64_t kLeastInARow = 8;
-  constexpr int64_t kLeastZerosToAValue = 10;
-  return features.cols >= kLeastWidth && features.entries() >= kLeastInARow * features.rows() &&
-         kLeastZerosToAValue * features.entries() <= features.rows() * features.cols &&
-         std::ranges::min(features.values) >= 0;
+bool is_constant_within_graphs(const Column& column, std::span<const int32_t> graph_of_node) {
+  std::unordered_map<int32_t, std::string_view> first;
+  for (int64_t node = 0; node < column.size(); ++node) {
+    if (first.try_emplace(graph_of_node[node], column[node]).first->second != column[node])
+      return false;
+  }
+  return true;
 }
 
 class Encoder {
@@ -88,16 +74,25 @@ class Encoder {
         options_(tables.options),
         reader_(options_),
         nodes_(all_rows(std::ssize(tables.ids))) {
-    data_ = {.name = "tables", .graph = in_.graph, .node_ids = in_.ids};
-    data_.labels = std::vector<int32_t>(nodes_.size(), -1);
+    data_ = {.name = "tables",
+             .graph = in_.graph,
+             .graph_of_node = in_.graph_of_node,
+             .node_ids = in_.ids,
+             .level = in_.level,
+             .graph_ids = in_.graph_ids,
+             .side_of_node = in_.side_of_node};
+    if (in_.level != Level::link) data_.labels = std::vector<int32_t>(data_.example_count(), -1);
   }
 
-  EncodedTables fit(uint64_t seed) && {
+  EncodedTables fit(uint64_t seed, Fold fold) && {
     schema_.settings = lasting_settings(in_.settings);
-    choose_split(seed);
-    fit_labels();
+    if (in_.level != Level::node) schema_.settings["task"] = name_of(in_.level);
+    splitter_.choose(seed, fold);
+    if (in_.level != Level::link) fit_labels();
+    if (in_.level == Level::link || !schema_.target.columns.empty()) splitter_.split(data_);
+    find_fitting_rows();
     fit_node_columns();
-    if (in_.features) schema_.matrix = fit_matrix(*in_.features, in_.feature_names, fitting_rows());
+    if (in_.features) schema_.matrix = fit_matrix(*in_.features, in_.feature_names, fitting_nodes_);
     fit_edge_columns();
     return finish();
   }
@@ -107,21 +102,8 @@ class Encoder {
             "the model was not trained on tables, so it cannot read any; give it a data set of the "
             "kind it was trained on");
     schema_ = Schema::parse(in_.schema);
-    const TargetEncoding& target = schema_.target;
-    if (target.task != Task::classes)
-      data_.labels = Matrix<float>(std::ssize(nodes_), std::ssize(target.classes), NAN);
-    const bool present = std::ranges::all_of(
-        target.columns, [&](const std::string& name) { return in_.nodes.find(name); });
-    if (use == TargetUse::required || (use == TargetUse::if_present && present)) {
-      data_.labels = encode_target(
-          reader_, columns_named(in_.nodes, target.columns, ", the model's target"), target);
-    } else if (use == TargetUse::if_present) {
-      report_.warnings.push_back(fmt::format(
-          "the model reads known labels from the column {}, which is missing; without them "
-          "its predictions are little better than guesses",
-          listed(target.columns)));
-    }
-    if (use == TargetUse::required) split_nodes();
+    if (in_.level != Level::link) apply_labels(use);
+    if (use == TargetUse::required) splitter_.split(data_);
 
     const auto columns = needed_columns(in_.nodes, schema_.columns);
     encoded_.resize(columns.size());
@@ -135,8 +117,36 @@ class Encoder {
   }
 
  private:
-  std::span<const int32_t> fitting_rows() const {
-    return schema_.target.columns.empty() ? nodes_ : data_.train;
+  void apply_labels(TargetUse use) {
+    const TargetEncoding& target = schema_.target;
+    const Table& table = in_.examples();
+    if (target.task != Task::classes)
+      data_.labels = Matrix<float>(data_.example_count(), std::ssize(target.classes), NAN);
+    const bool present = std::ranges::all_of(
+        target.columns, [&](const std::string& name) { return table.find(name); });
+    if (use == TargetUse::required || (use == TargetUse::if_present && present)) {
+      data_.labels = encode_target(
+          reader_, columns_named(table, target.columns, ", the model's target"), target);
+    } else if (use == TargetUse::if_present) {
+      report_.warnings.push_back(fmt::format(
+          "the model reads known labels from the column {}, which is missing; without them "
+          "its predictions are little better than guesses",
+          listed(target.columns)));
+    }
+  }
+
+  // No encoding is fitted to what is held out.
+  void find_fitting_rows() {
+    fitting_nodes_ =
+        in_.level == Level::node && !schema_.target.columns.empty() ? data_.train : nodes_;
+    fitting_edges_ = in_.level == Level::link ? data_.train : all_rows(in_.graph.edge_count());
+    if (in_.level != Level::graph || schema_.target.columns.empty()) return;
+    std::vector<bool> trains(data_.example_count());
+    for (const int32_t graph : data_.train) trains[graph] = true;
+    const auto held_out = [&](NodeId node) { return !trains[in_.graph_of_node[node]]; };
+    std::erase_if(fitting_nodes_, held_out);
+    std::erase_if(fitting_edges_,
+                  [&](int32_t edge) { return held_out(in_.graph.senders()[edge]); });
   }
 
   static std::vector<const Column*> needed_columns(const Table& table,
@@ -157,70 +167,26 @@ class Encoder {
                     excerpt(encoding.name), listed(encoding.categories)));
   }
 
-  void choose_split(uint64_t seed) {
-    SplitRule& rule = schema_.split;
-    rule.seed = options_.split_seed.value_or(seed);
-    if (const auto shares = parse_shares(options_.split)) {
-      shares_ = *shares;
-    } else if (!options_.split.empty()) {
-      rule.column = in_.nodes.at(options_.split, " (--split)").name;
-    } else if (const Column* usual = in_.nodes.find("split");
-               usual != nullptr && holds_splits(*usual)) {
-      rule.column = usual->name;
-    }
-  }
-
-  Splits deal(std::span<const NodeId> nodes, const std::array<double, 3>& shares) {
-    SplitRule& rule = schema_.split;
-    const Lottery lottery = {data_.labels, in_.ids, rule.seed};
-    if (rule.cuts.empty()) {
-      rule.cuts = lottery.fit(nodes, shares);
-      rule.fingerprint = lottery.fingerprint(nodes);
-    } else if (rule.column.empty() && rule.fingerprint != lottery.fingerprint(nodes)) {
-      report_.warnings.emplace_back(
-          "other nodes have labels than in training; those that had keep their split, and new ones "
-          "are "
-          "dealt likewise; if all are new, score them all with --split none");
-    }
-    return lottery.deal(nodes, rule.cuts);
-  }
-
-  void split_nodes() {
-    const SplitRule& rule = schema_.split;
-    const Column* column = rule.column.empty() ? nullptr : in_.nodes.find(rule.column);
-    Splits splits = {{{}, {}, labelled(data_.labels, nodes_)}};
-    if (options_.split == "none" && !in_.schema.empty()) {
-      schema_.split = {};
-    } else if (rule.column.empty()) {
-      splits = deal(splits[2], shares_);
-    } else if (column != nullptr) {
-      splits = read_splits(*column);
-      for (std::vector<NodeId>& split : splits) split = labelled(data_.labels, split);
-      if (splits[1].empty()) {  // early stopping needs some
-        const Splits parts = deal(splits[0], {0.8, 0.2, 0});
-        splits = {parts[0], parts[1], splits[2]};
-      }
-    } else {
-      report_.warnings.push_back(fmt::format(
-          "the split's column {} is missing, so every labelled node counts as a test node",
-          excerpt(rule.column)));
-    }
-    std::tie(data_.train, data_.validation, data_.test) =
-        std::tuple(splits[0], splits[1], splits[2]);
-  }
-
   void fit_labels() {
-    std::vector<const Column*> columns = columns_named(in_.nodes, options_.target, " (--target)");
-    if (const Column* usual = in_.nodes.find_usual(kTargetNames);
-        usual != nullptr && columns.empty())
-      columns = {usual};
+    const Table& table = in_.examples();
+    std::vector<const Column*> columns = columns_named(table, options_.target, " (--target)");
+    if (columns.empty()) columns = usual_targets();
     if (columns.empty()) return;
     // With a split that is given, not even the list of classes may depend on the test rows.
     const std::string& split = schema_.split.column;
-    const std::vector<NodeId> rows = split.empty() ? nodes_ : read_splits(in_.nodes.at(split))[0];
+    const std::vector<int32_t> rows =
+        split.empty() ? all_rows(table.rows()) : read_splits(table.at(split))[0];
     schema_.target = fit_target(reader_, columns, options_.task, rows);
     data_.labels = encode_target(reader_, columns, schema_.target);
-    split_nodes();
+  }
+
+  std::vector<const Column*> usual_targets() const {
+    if (const Column* usual = in_.examples().find_usual(kTargetNames)) return {usual};
+    std::vector<const Column*> others;  // a table of graphs may have nothing else
+    for (const Column& column : in_.graphs.columns) {
+      if (&column != split_column(in_)) others.push_back(&column);
+    }
+    return others.size() == 1 ? others : std::vector<const Column*>();
   }
 
   std::vector<const Column*> candidates() {
@@ -233,14 +199,18 @@ class Encoder {
     for (const std::string& name : options_.categories) {
       if (in_.edges.find(name) == nullptr) nodes.at(name, " (--categories)");
     }
+    const Column* split = split_column(in_);
     std::vector<const Column*> columns;
     for (const Column& column : nodes.columns) {
-      if (std::ranges::count(schema_.target.columns, column.name) > 0 ||
-          column.name == schema_.split.column)
+      if (in_.level == Level::node &&
+          (std::ranges::count(schema_.target.columns, column.name) > 0 || &column == split))
         continue;
-      if (std::ranges::count(excluded, &column) > 0 ||
-          (!options_.columns.empty() && std::ranges::count(chosen, &column) == 0)) {
+      const bool named = std::ranges::count(chosen, &column) > 0;
+      if (std::ranges::count(excluded, &column) > 0 || (!options_.columns.empty() && !named)) {
         report_.left_out["not chosen"].push_back(column.name);
+      } else if (!named && in_.graphs.find(column.name) != nullptr &&
+                 is_constant_within_graphs(column, in_.graph_of_node)) {
+        report_.left_out["a copy of the graphs' column"].push_back(column.name);
       } else {
         columns.push_back(&column);
       }
@@ -251,16 +221,30 @@ class Encoder {
     return columns;
   }
 
+  bool determines_target(const Column& column, const FittedColumn& fitted) const {
+    if (in_.level == Level::node)
+      return gives_away(fitted.encoded, fitted.encoding.role, data_.labels, data_.train);
+    if (in_.level == Level::link || !is_constant_within_graphs(column, in_.graph_of_node))
+      return false;
+    const size_t graphs = in_.graph_ids.size();
+    EncodedColumn of_graphs = {fitted.encoded.width, Buffer<int32_t>(graphs),
+                               Buffer<float>(graphs)};
+    for (const NodeId node : nodes_) {
+      of_graphs.places[in_.graph_of_node[node]] = fitted.encoded.places[node];
+      of_graphs.values[in_.graph_of_node[node]] = fitted.encoded.values[node];
+    }
+    return gives_away(of_graphs, fitted.encoding.role, data_.labels, data_.train);
+  }
+
   void fit_node_columns() {
     const std::vector<const Column*> columns = candidates();
     std::vector<FittedColumn> fitted(columns.size());
     std::vector<char> telling(columns.size());
     for_each_column(columns.size(), std::ssize(nodes_), [&](size_t i) {
       const FittedColumn& one = fitted[i] =
-          fit_column(reader_, *columns[i], fitting_rows(), !options_.columns.empty());
+          fit_column(reader_, *columns[i], fitting_nodes_, !options_.columns.empty());
       if (one.left_out == nullptr)
-        telling[i] = static_cast<char>(
-            gives_away(one.encoded, one.encoding.role, data_.labels, data_.train));
+        telling[i] = static_cast<char>(determines_target(*columns[i], one));
     });
     for (size_t i = 0; i < columns.size(); ++i) {
       if (fitted[i].left_out != nullptr) {
@@ -283,18 +267,16 @@ class Encoder {
     }
   }
 
-  // Edges have no split, so these are fitted to all of them.
   void fit_edge_columns() {
     for (const Column* column :
          columns_named(in_.edges, options_.edge_features, " (--edge-features)")) {
-      FittedColumn fitted =
-          fit_column(reader_, *column, all_rows(column->size()), true, /*unordered=*/true);
+      FittedColumn fitted = fit_column(reader_, *column, fitting_edges_, true, /*unordered=*/true);
       if (fitted.left_out != nullptr) report_.left_out[fitted.left_out].push_back(column->name);
       if (fitted.left_out == nullptr) schema_.edge_features.push_back(std::move(fitted.encoding));
     }
     if (options_.edge_weight.empty()) return;
     const Column& column = in_.edges.at(options_.edge_weight, " (--edge-weight)");
-    std::vector<double> sizes = reader_.values(column, Role::number);
+    std::vector<double> sizes = reader_.values(column.select(fitting_edges_), Role::number);
     std::erase_if(sizes, [](double value) { return std::isnan(value); });
     for (double& size : sizes) size = std::abs(size);
     std::ranges::sort(sizes);
@@ -327,9 +309,10 @@ class Encoder {
         join_columns(std::ssize(nodes_), encoded_,
                      has_matrix ? encode_matrix(*in_.features, in_.feature_names, schema_.matrix)
                                 : Csr<float>());
-    if (is_bag_of_words(std::get<Csr<float>>(data_.features))) data_.name = "sparse tables";
+    if (is_bag_of_words(data_.features)) data_.name = "sparse tables";
     encode_edges();
-    data_.class_names = schema_.target.classes;
+    data_.class_names =
+        in_.level == Level::link ? std::vector<std::string>{"link"} : schema_.target.classes;
     data_.regression = schema_.target.task == Task::regression;
     data_.schema = schema_.text();
     EncodedTables out = {std::move(data_), in_.summary};
@@ -341,11 +324,13 @@ class Encoder {
   const TableOptions& options_;
   CellReader reader_;
   std::vector<NodeId> nodes_;
-  std::array<double, 3> shares_ = {0.6, 0.2, 0.2};
+  std::vector<NodeId> fitting_nodes_;
+  std::vector<int32_t> fitting_edges_;
   Schema schema_;
   Dataset data_;
   std::vector<EncodedColumn> encoded_;
   FitReport report_;
+  TableSplitter splitter_ = {in_, schema_.split, report_.warnings};
 };
 
 }  // namespace
@@ -356,7 +341,14 @@ Tables::Tables(const TableFiles& files, const TableSettings& settings, const std
   *this = Linked::link(read_tables(files, Linked::reading_options(all, schema)), all, schema);
 }
 
-EncodedTables Tables::fit(uint64_t seed) const { return Encoder(*linked_).fit(seed); }
+Tables Tables::of(const Dataset& dataset, const TableSettings& settings,
+                  const std::string& schema) {
+  return Linked::link(tables_of(dataset), Linked::settings_for(settings, schema), schema);
+}
+
+EncodedTables Tables::fit(uint64_t seed, Fold fold) const {
+  return Encoder(*linked_).fit(seed, fold);
+}
 
 EncodedTables Tables::apply(TargetUse target) const { return Encoder(*linked_).apply(target); }
 

@@ -98,4 +98,10 @@ std::vector<Member> unpack(const std::filesystem::path& path) {
   return members;
 }
 
+Buffer<char> unpack_one(const std::filesystem::path& path) {
+  std::vector<Member> members = unpack(path);
+  require(members.size() <= 1, "{} holds {} files, not one", path.string(), members.size());
+  return members.empty() ? Buffer<char>() : std::move(members[0].bytes);
+}
+
 }  // namespace flashgat

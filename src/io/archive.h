@@ -25,5 +25,7 @@ struct Member {
 /// The files in a zip or tar archive, or else the file itself, after gzip, bzip2, xz or zstd.
 /// It may be a pipe, and "-" is standard input.
 std::vector<Member> unpack(const std::filesystem::path& path);
+/// The bytes of a file that is at most compressed.
+Buffer<char> unpack_one(const std::filesystem::path& path);
 
 }  // namespace flashgat

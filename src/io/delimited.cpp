@@ -59,7 +59,7 @@ std::vector<Part> parts_of(const Source& source, size_t begin, size_t width) {
 }
 
 // Returns the number of rows.
-int64_t split_part(Source& source, const Part& part, Table& table) {
+int64_t split_part(Source& source, const Part& part, Table& table, bool keeps_empty_rows) {
   std::vector<Column>& columns = table.columns;
   std::vector<Cell*> out;
   out.reserve(columns.size());
@@ -77,7 +77,9 @@ int64_t split_part(Source& source, const Part& part, Table& table) {
     });
     const bool fits = count >= width && filled <= width;
     // A comment among the rows differs from an id such as "# 5" by its shape.
-    if (filled == 0 || (comment && (!fits || out[0][rows].size == 1))) continue;
+    if ((filled == 0 && !(keeps_empty_rows && fits)) ||
+        (comment && (!fits || out[0][rows].size == 1)))
+      continue;
     if (!fits) [[unlikely]] {
       const std::string_view rest(source.text.data() + begin, part.end - begin);
       fail(
@@ -152,7 +154,7 @@ Table parse_delimited(Source text, const DelimitedLayout& layout) {
   std::vector<std::exception_ptr> errors(parts.size());
   parallel_for(static_cast<int>(parts.size()), [&](int i) {
     try {
-      parts[i].rows = split_part(*source, parts[i], table);
+      parts[i].rows = split_part(*source, parts[i], table, layout.keeps_empty_rows);
     } catch (const Error&) {
       errors[i] = std::current_exception();
     }

@@ -21,6 +21,7 @@ struct DelimitedLayout {
   bool header = false;
   size_t width = 0;
   std::vector<std::string> notes;
+  bool keeps_empty_rows = false;  ///< Those with all their separators.
 };
 
 /// Text as UTF-8, without a byte-order mark, and with a line feed at the end of every line.

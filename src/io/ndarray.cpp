@@ -7,6 +7,7 @@
 
 #include "core/text.h"
 #include "io/byte_reader.h"
+#include "io/file.h"
 
 namespace flashgat {
 namespace {
@@ -142,6 +143,18 @@ NdArray parse_npy(std::string_view bytes) {
     array.shape.push_back(*number);
   }
   return array;
+}
+
+void write_npy(const std::filesystem::path& path, const Matrix<float>& values) {
+  // Version 1.0, with a header of 118 bytes, which puts the numbers at a multiple of 64.
+  AtomicFile file(path);
+  file.write({"\x93NUMPY\x01\x00\x76\x00", 10});
+  file.write(fmt::format(
+      "{:<117}\n", fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({}, {}), }}",
+                               values.rows(), values.cols())));
+  file.write(
+      {reinterpret_cast<const char*>(values.row(0)), values.values().size() * sizeof(float)});
+  file.commit();
 }
 
 }  // namespace flashgat

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,5 +30,8 @@ bool is_npy(std::string_view bytes);
 
 /// The contents of an .npy file.
 NdArray parse_npy(std::string_view bytes);
+
+/// If it fails, any old file at `path` stays whole.
+void write_npy(const std::filesystem::path& path, const Matrix<float>& values);
 
 }  // namespace flashgat

@@ -12,6 +12,7 @@ namespace flashgat {
 
 std::string Source::where(size_t offset) const {
   const auto before = std::count(text.data(), text.data() + offset, separator == 0 ? '\0' : '\n');
+  if (origin) return origin(before);
   return fmt::format("{}, {} {}", name, separator == 0 ? "row" : "line", before + 1);
 }
 
@@ -49,6 +50,22 @@ void ColumnBuilder::add(double number) {
 Column ColumnBuilder::finish() && {
   column_.source = std::make_shared<Source>(std::move(source_));
   return std::move(column_);
+}
+
+Column ColumnBuilder::finish_in_place_of(const Column& origin) && {
+  source_.origin = [origin](int64_t row) { return origin.where(row); };
+  return std::move(*this).finish();
+}
+
+Column Table::take(const Column& column) {
+  const auto place = columns.begin() + (&column - columns.data());
+  Column taken = std::move(*place);
+  columns.erase(place);
+  return taken;
+}
+
+void Table::keep_rows(std::span<const int32_t> rows) {
+  for (Column& column : columns) column = column.select(rows);
 }
 
 const Column* Table::find(std::string_view column) const {

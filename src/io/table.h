@@ -1,6 +1,7 @@
 // A table of text cells, each of which can say where it came from.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -22,6 +23,7 @@ struct Source {
   Buffer<char> text;
   char separator = 0;  ///< 0 if it was made from arrays. Then a NUL ends each cell.
   char decimal = 0;    ///< The decimal mark that its numbers show, or 0.
+  std::function<std::string(int64_t row)> origin;  ///< Optional, for arrays: where a row came from.
 
   std::string_view view(Cell cell) const { return {text.data() + cell.offset, cell.size}; }
   /// Such as "nodes.csv, line 7".
@@ -51,6 +53,8 @@ class ColumnBuilder {
   void add(int64_t number);
   void add(double number);  ///< NaN is an empty cell.
   Column finish() &&;
+  /// Its rows then say that they are where those of `origin` are.
+  Column finish_in_place_of(const Column& origin) &&;
 
  private:
   Source source_;
@@ -71,6 +75,11 @@ struct Table {
   const Column& at(std::string_view column, std::string_view advice = "") const;
   /// The first of these keys that a column has.
   const Column* find_usual(std::span<const std::string_view> keys) const;
+
+  /// Removes one of its own columns.
+  Column take(const Column& column);
+  /// As Column::select.
+  void keep_rows(std::span<const int32_t> rows);
 };
 
 /// A column's name without case, punctuation or a type such as ":int".

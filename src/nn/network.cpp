@@ -7,7 +7,9 @@ size_t hops_of(std::span<const LayerOptions> layers) {
                                [](const LayerOptions& o) { return o.score != Score::none; });
 }
 
-NetworkPass::NetworkPass(const Backend<float>& backend, std::span<const LayerOptions> layers) {
+NetworkPass::NetworkPass(const Backend<float>& backend, std::span<const LayerOptions> layers,
+                         const GraphPooling& pooling)
+    : graphs_(backend, pooling), links_(backend) {
   for (const LayerOptions& options : layers) {
     stages_.push_back({.call = {.backend = &backend, .options = options}});
   }
@@ -17,13 +19,20 @@ ConstView<float> NetworkPass::forward(PlacedWeights<const float> weights, const 
                                       std::optional<RandomKey> training_key,
                                       std::span<Array<float>> attention) {
   NodeRows<float> rows = input.features.rows;
+  MatrixView<float> last_output;
   size_t hop = 0;
+  input_ = &input;
   for (size_t layer = 0; layer < stages_.size(); ++layer) {
     LayerCall<float>& call = stages_[layer].call;
     call.parameters = weights[layer];
     call.block = input.blocks[std::min(hop, input.blocks.size() - 1)].get();
-    if (call.attends()) call.edge_weights = input.edge_weights;
-    if (call.options.edge_inputs > 0) call.edge_features = input.edge_features;
+    if (call.attends()) call.edge_weights = input.edge_weights.rows.dense;
+    if (call.options.edge_inputs > 0) call.edge_features = input.edge_features.rows.dense;
+    if (input.members && layer + 1 == stages_.size()) {
+      call.block = input.members.get();
+      rows = {graphs_.forward(*call.block, rows.dense, call.parameters[Parameter::readout],
+                              training_key.has_value())};
+    }
     call.senders = rows;
     call.dropout_key = training_key ? std::optional(training_key->derive(layer)) : std::nullopt;
 
@@ -37,14 +46,18 @@ ConstView<float> NetworkPass::forward(PlacedWeights<const float> weights, const 
       results.weights = attention[hop].resize(backend(), call.attention_rows(), call.options.heads);
     }
     call.forward(record, results);
-    rows = {output};
+    rows = {last_output = output.view()};
     hop += call.attends() ? 1 : 0;
   }
-  return rows.dense;
+  if (!input.pairs) return last_output;
+  return links_.forward(*input.pairs, last_output,
+                        stages_.back().call.parameters[Parameter::readout]);
 }
 
 void NetworkPass::backward(ConstView<float> grad_logits, PlacedWeights<float> gradients) {
-  ConstView<float> upstream = grad_logits;
+  const MatrixView<float> grad_readout = gradients[stages_.size() - 1][Parameter::readout];
+  ConstView<float> upstream =
+      input_->pairs ? links_.backward(grad_logits, grad_readout) : grad_logits;
   for (size_t layer = stages_.size(); layer-- > 0;) {
     const Stage& stage = stages_[layer];
     const ConstView<float> input = stage.call.senders.dense;
@@ -53,6 +66,8 @@ void NetworkPass::backward(ConstView<float> grad_logits, PlacedWeights<float> gr
       views.senders = grad_inputs_[layer % 2].resize(backend(), input.rows, input.cols);
     stage.call.backward(stage.record, {upstream}, views, scratch_);
     upstream = views.senders;
+    if (input_->members && layer + 1 == stages_.size())
+      upstream = graphs_.backward(upstream, grad_readout);
   }
 }
 

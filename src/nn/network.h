@@ -6,6 +6,7 @@
 
 #include "nn/layer_call.h"
 #include "nn/network_data.h"
+#include "nn/readouts.h"
 
 namespace flashgat {
 
@@ -24,18 +25,22 @@ size_t hops_of(std::span<const LayerOptions> layers);
 /// The memory of passes through one network. Later passes over the same input allocate nothing.
 class NetworkPass {
  public:
-  NetworkPass(const Backend<float>& backend, std::span<const LayerOptions> layers);
+  NetworkPass(const Backend<float>& backend, std::span<const LayerOptions> layers,
+              const GraphPooling& pooling = {});
 
   const Backend<float>& backend() const { return *stages_.front().call.backend; }
 
-  /// The logits of the last block's receivers, valid until the next pass. With a key it is a
-  /// training pass: dropout is on, and `backward` may follow while the arguments live.
-  /// `attention`, unless empty, receives that of each layer that has any.
+  /// The logits of the last block's receivers, or of the input's graphs or pairs, valid until the
+  /// next pass. With a key it is a training pass: dropout is on, and `backward` may follow while
+  /// the arguments live. `attention`, unless empty, receives that of each layer that has any.
   ConstView<float> forward(PlacedWeights<const float> weights, const NetworkInput& input,
                            std::optional<RandomKey> training_key = {},
                            std::span<Array<float>> attention = {});
 
   void backward(ConstView<float> grad_logits, PlacedWeights<float> gradients);
+
+  /// What the last layer read in the last pass over graphs.
+  ConstView<float> pooled() const { return graphs_.pooled(); }
 
  private:
   struct Stage {
@@ -45,6 +50,9 @@ class NetworkPass {
   };
 
   std::vector<Stage> stages_;
+  const NetworkInput* input_ = nullptr;
+  GraphReadout graphs_;
+  LinkReadout links_;
   LayerScratch<float> scratch_;
   std::array<Array<float>, 2> grad_inputs_;
 };

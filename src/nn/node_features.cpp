@@ -3,7 +3,7 @@
 namespace flashgat {
 
 NodeFeatures NodeFeatures::beside(const Csr<float>& more) const {
-  const int64_t own = sparse_ ? sparse_->cols() : dense_->cols();
+  const int64_t own = width();
   const auto each_added = [&](const auto& emit) {
     for_each_entry(more, [&](int64_t row, int64_t c, float value) { emit(row, own + c, value); });
   };

@@ -20,6 +20,11 @@ class NodeFeatures {
   explicit NodeFeatures(Csr<float> sparse)
       : sparse_(std::make_shared<TwoWayCsr<float>>(std::move(sparse))) {}
 
+  int64_t width() const { return sparse_ ? sparse_->cols() : dense_->cols(); }
+
+  NodeFeatures select_dense(std::span<const int64_t> rows) const {
+    return NodeFeatures(select_rows(dense_->view(), rows));
+  }
   NodeFeatures select(std::span<const NodeId> nodes) const {
     return sparse_ ? NodeFeatures(select_rows(sparse_->by_row(), nodes))
                    : NodeFeatures(select_rows(dense_->view(), nodes));

@@ -4,6 +4,7 @@
 
 #include "core/names.h"
 #include "flashgat/layer_options.h"
+#include "flashgat/pooling.h"
 
 namespace flashgat {
 
@@ -17,5 +18,7 @@ template <>
 inline constexpr auto kNames<Residual> = std::array{"none", "identity", "linear"};
 template <>
 inline constexpr auto kNames<Dialect> = std::array{"dgl", "pyg", "paper"};
+template <>
+inline constexpr auto kNames<Pooling> = std::array{"mean", "sum", "max", "attention"};
 
 }  // namespace flashgat

@@ -19,6 +19,7 @@ void check_sizes(const LayerOptions& o) {
   within("inputs", o.inputs, 1, kMaxInputs);
   within("receiver_inputs", o.receiver_inputs, 0, kMaxInputs);
   within("edge_inputs", o.edge_inputs, 0, kMaxInputs);
+  within("readout", o.readout, 0, kMaxRowWidth);
   within("heads", o.heads, 1, kMaxRowWidth);
   within("width", o.width, 1, kMaxRowWidth);
   within("heads × width", int64_t{o.heads} * o.width, 1, kMaxRowWidth);
@@ -77,6 +78,7 @@ std::vector<ParameterShape> parameter_shapes(const LayerOptions& o) {
   add_if(o.norm != Norm::none, {norm_scale, "norm_scale", 1, o.output_width()});
   add_if(o.norm != Norm::none, {norm_shift, "norm_shift", 1, o.output_width()});
   add_if(o.norm == Norm::batch, {norm_statistics, "norm_statistics", 2, o.output_width()});
+  add_if(o.readout > 0, {readout, "readout", 1, o.readout});
   return shapes;
 }
 

@@ -62,7 +62,7 @@ void project(const Backend<T>& backend, const Projection<T>& p, MatrixView<T> ou
 template <class T>
 void project_backward(const Backend<T>& backend, const Projection<T>& p, ConstView<T> grad_out,
                       const ProjectionGradients<T>& grad, Array<T>& scratch) {
-  if (p.bias) backend.column_sums(grad_out, grad.bias, grad.parameter_write);
+  if (p.bias) backend.column_sums(grad_out, 1, grad.bias, grad.parameter_write);
   if (p.input.sparse != nullptr) {
     return backend.sparse_matmul_transposed(sparse_operand(p), grad_out, grad.weight);
   }

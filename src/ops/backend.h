@@ -10,6 +10,7 @@
 #include "ops/dropout.h"
 #include "ops/memory.h"
 #include "ops/normalisation.h"
+#include "ops/readout.h"
 #include "ops/scalars.h"
 
 namespace flashgat {
@@ -78,7 +79,7 @@ class Backend : public Memory {
   /// A copy in which either side may be column-major.
   virtual void rearrange(ConstView<T> in, MatrixView<T> out) const = 0;
   virtual void zero(MatrixView<T> out) const = 0;
-  virtual void column_sums(ConstView<T> in, MatrixView<T> out, Write write) const = 0;
+  virtual void column_sums(ConstView<T> in, T scale, MatrixView<T> out, Write write) const = 0;
 
   virtual void attend(const Attention<T>& attention, AttentionRecord<T>& record,
                       const AttentionResults<T>& results) const = 0;
@@ -91,6 +92,13 @@ class Backend : public Memory {
   virtual void normalise_backward(const Normalisation<T>& step,
                                   const NormalisationGradients<T>& gradients) const = 0;
 
+  virtual void pool(const Pool<T>& step, MatrixView<T> out) const = 0;
+  virtual void pool_backward(const Pool<T>& step, const PoolGradients<T>& gradients) const = 0;
+  /// Writes the scores by edge id.
+  virtual void pair_products(const PairProducts<T>& step, T* scores) const = 0;
+  virtual void pair_products_backward(const PairProducts<T>& step,
+                                      const PairGradients<T>& gradients) const = 0;
+
   /// One class for each row; a negative class is missing.
   virtual void softmax_loss(ConstView<T> logits, std::span<const int32_t> classes,
                             const LossGradient<T>& gradient, LossOutput out) const = 0;
@@ -100,8 +108,9 @@ class Backend : public Memory {
   /// The same for any numbers.
   virtual void squared_loss(ConstView<T> values, ConstView<T> targets,
                             const LossGradient<T>& gradient, LossOutput out) const = 0;
-  /// For two classes: adds the ordered pairs, from which ROC AUC follows, to the totals.
-  virtual void order_pairs(ConstView<T> logits, std::span<const int32_t> classes,
+  /// For two classes, scored by one logit or by the second less the first: adds `weight` times the
+  /// ordered pairs, from which ROC AUC follows, to the totals.
+  virtual void order_pairs(ConstView<T> logits, std::span<const int32_t> classes, double weight,
                            LossTotals* totals) const = 0;
 
   virtual void adam(const AdamStep& step, const AdamState<T>& state) const = 0;

@@ -79,6 +79,20 @@ FLASHGAT_FORMULA V inverse_deviation(V variance) {
   return constant(variance, 1) / square_root(variance + constant(variance, kNormEpsilon));
 }
 
+template <class V>
+FLASHGAT_FORMULA V pool_step(Pooling kind, V total, V x) {
+  return kind == Pooling::max ? select(x < total, total, x) : total + x;
+}
+
+// A node's share of the gradient that is left, all of which a maximum takes.
+template <class V>
+FLASHGAT_FORMULA V pool_gradient(Pooling kind, V x, V pooled, V& left) {
+  if (kind != Pooling::max) return left;
+  const V own = select(x < pooled, constant(x, 0), left);
+  left = left - own;
+  return own;
+}
+
 // One Adam step with L2 added to the gradient. Returns the new weight; updates the moments.
 template <class V>
 FLASHGAT_FORMULA V adam_update(const AdamStep& step, V weight, V gradient, V& mean, V& square) {

@@ -5,7 +5,15 @@
 #include <cstdint>
 #include <vector>
 
+#include "flashgat/matrix.h"
+
 namespace flashgat {
+
+/// What a row of one or two logits is ranked by.
+template <class T>
+constexpr T ranking_score(ConstView<T> logits, int64_t row) {
+  return logits.cols == 1 ? logits.row(row)[0] : logits.row(row)[1] - logits.row(row)[0];
+}
 
 /// Over all pairs of a positive and a negative score: 2 if the positive is higher, 1 if they tie.
 template <class T>

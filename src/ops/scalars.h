@@ -17,7 +17,7 @@ struct LossTotals {
   int64_t false_positives = 0;
   int64_t false_negatives = 0;
   double absolute_error = 0;
-  int64_t ordered_pairs = 0;  ///< Of a positive and a negative row: 2 if in order, 1 if tied.
+  double ordered_pairs = 0;  ///< Of a positive and a negative row: 2 if in order, 1 if tied.
 
   constexpr LossTotals& operator+=(const LossTotals& other) {
     loss += other.loss;

@@ -1,6 +1,7 @@
 #include "predict/encode.h"
 
 #include <cmath>
+#include <unordered_map>
 
 #include "device/device.h"
 #include "graph/distinct_edges.h"
@@ -50,10 +51,10 @@ NodeFeatures encode_features(const ModelSpec& spec, const Stored& stored, int64_
   const LayerOptions& first = spec.layers.front();
   const int64_t rows = checked_rows(stored);
   const int64_t width = stored.cols;
-  const int64_t wanted =
-      first.inputs - added_columns(spec.encoding, spec.task, spec.layers.back().output_width());
+  const int64_t wanted = first.inputs - added_columns(spec.encoding, spec.task, spec.logit_count());
   require(width == wanted, "the model takes {} features for each node, but the data has {}", wanted,
           width);
+  if (width == 0) return NodeFeatures(Matrix<float>(nodes, 0));
   require(rows == nodes, "the graph has {} nodes, but the features have {} rows", nodes, rows);
   if constexpr (std::is_same_v<Stored, ConstView<float>>) {  // so that zeros are read only once
     if (const auto sparse = cpu_backend<float>().compress(stored, kDensestSparse)) {
@@ -123,7 +124,46 @@ EdgeValues edge_values_for(const ModelSpec& spec, const RawGraph& raw, const Gra
 
 int64_t label_width(Task task, int64_t logits) { return logits + (task == Task::classes ? 0 : 1); }
 
+// A node that the model does not know gets no column.
+Csr<float> id_columns(const Encoding& encoding, const RawGraph& raw) {
+  std::array<std::unordered_map<std::string_view, int64_t>, 2> column_of;
+  int64_t columns = 0;
+  for (const int side : {0, 1}) {
+    column_of[side].reserve(encoding.id_input[side].size());
+    for (const std::string& id : encoding.id_input[side]) column_of[side][id] = columns++;
+  }
+  Csr<float> ones = {columns};
+  for (NodeId node = 0; node < raw.graph.node_count(); ++node) {
+    const auto& known = column_of[raw.side(node)];
+    if (const auto found = known.find(raw.id(node)); found != known.end())
+      ones.indices.push_back(static_cast<int32_t>(found->second));
+    ones.offsets.push_back(std::ssize(ones.indices));
+  }
+  require(ones.entries() > 0,
+          "the model has learned its nodes by their ids, and the data has none of them; train it "
+          "on this data");
+  ones.values.assign(ones.entries(), 1);
+  return ones;
+}
+
+std::optional<GraphSet> graphs_for(const ModelSpec& spec, const RawGraph& raw, const Graph& edges) {
+  if (spec.level != Level::graph) return {};
+  if (raw.graph_of_node.empty()) return GraphSet(edges, std::vector<int32_t>(edges.node_count()));
+  return GraphSet(edges, raw.graph_of_node);
+}
+
 }  // namespace
+
+void RawGraph::check() const {
+  const auto fits = [&](const char* name, auto part) {
+    require(part.empty() || std::ssize(part) == graph.node_count(),
+            "the graph has {} nodes, but {} has {} entries", graph.node_count(), name, part.size());
+  };
+  fits("node_ids", node_ids);
+  fits("side_of_node", side_of_node);
+  require(std::ranges::all_of(side_of_node, [](uint8_t side) { return side <= 1; }),
+          "a node's side must be 0 or 1");
+}
 
 Graph encode_edges(const Encoding& encoding, const Graph& given) {
   if (encoding.neighbours == Neighbours::within_hops && encoding.hops == 1) {
@@ -140,11 +180,13 @@ double log_degree(const Graph& encoded, NodeId node) {
 }
 
 int64_t added_columns(const Encoding& encoding, Task task, int64_t logits) {
-  return (encoding.log_degree ? 1 : 0) + (encoding.label_input ? label_width(task, logits) : 0);
+  return (encoding.log_degree ? 1 : 0) + (encoding.label_input ? label_width(task, logits) : 0) +
+         std::ssize(encoding.id_input[0]) + std::ssize(encoding.id_input[1]);
 }
 
 NetworkData encode(const ModelSpec& spec, const RawGraph& raw, const Graph& edges, Device device,
                    const Csr<float>* shown) {
+  raw.check();
   auto backend = open_backend(device);
   const int64_t nodes = raw.graph.node_count();
   NodeFeatures features = std::visit(
@@ -158,12 +200,15 @@ NetworkData encode(const ModelSpec& spec, const RawGraph& raw, const Graph& edge
     }));
   }
   if (shown != nullptr) features = features.beside(*shown);
-  return {std::move(backend), edges, std::move(features), edge_values_for(spec, raw, edges)};
+  if (!spec.encoding.id_input[0].empty())
+    features = features.beside(id_columns(spec.encoding, raw));
+  return {std::move(backend), edges, std::move(features), edge_values_for(spec, raw, edges),
+          graphs_for(spec, raw, edges)};
 }
 
 Csr<float> label_columns(const ModelSpec& spec, const Labels& labels, int64_t nodes,
                          std::span<const NodeId> shown) {
-  const int64_t logits = spec.layers.back().output_width();
+  const int64_t logits = spec.logit_count();
   const auto* classes = std::get_if<std::vector<int32_t>>(&labels);
   const auto* rows = std::get_if<Matrix<float>>(&labels);
   const bool fits = spec.task == Task::classes

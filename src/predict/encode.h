@@ -11,10 +11,21 @@ struct RawGraph {
   const Features& features;
   ConstView<float> edge_weights;
   ConstView<float> edge_features;
+  std::span<const int32_t> graph_of_node;  ///< Optional, as are the next two.
+  std::span<const std::string> node_ids;
+  std::span<const uint8_t> side_of_node;
 
   static RawGraph of(const Dataset& data) {
-    return {data.graph, data.features, data.edge_weights, data.edge_features};
+    return {data.graph,         data.features, data.edge_weights, data.edge_features,
+            data.graph_of_node, data.node_ids, data.side_of_node};
   }
+
+  std::string id(NodeId node) const {
+    return node_ids.empty() ? std::to_string(node) : node_ids[node];
+  }
+  int side(NodeId node) const { return side_of_node.empty() ? 0 : side_of_node[node]; }
+  /// Throws unless the optional parts have an entry for each node.
+  void check() const;
 };
 
 /// The edges that a model's layers run on.

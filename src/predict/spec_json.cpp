@@ -41,6 +41,7 @@ void for_each_field(LayerOptions& o, const Visit& visit) {
   visit("allow_zero_in_degree", o.allow_zero_in_degree);
   visit("initialisation", o.initialisation);
   visit("norm", o.norm);
+  visit("readout", o.readout);
 }
 
 template <class Visit>
@@ -52,6 +53,7 @@ void for_each_field(Encoding& encoding, const Visit& visit) {
   visit("edge_weights", encoding.edge_weights);
   visit("log_degree", encoding.log_degree);
   visit("label_input", encoding.label_input);
+  visit("id_input", encoding.id_input);
 }
 
 template <class Fields>
@@ -92,12 +94,26 @@ void upgrade_from_version_1(Json& model) {
   model.update({{"metric", "usual"}, {"targets", Json::array()}, {"tables", nullptr}});
 }
 
+// Version 2 predicted only for nodes.
+void upgrade_from_version_2(Json& model) {
+  for (Json& layer : model.at("architecture")) layer["readout"] = 0;
+  model.at("encoding")["id_input"] = Encoding().id_input;
+  model.update({{"level", "node"}, {"pooling", Json::array()}, {"typical_size", 1}});
+  if (Json& tables = model.at("tables"); !tables.is_null())
+    tables.at("split")["turns"] = Json::array();
+}
+
 }  // namespace
 
 Json spec_to_json(const ModelSpec& spec) {
   Json layers = Json::array();
   for (const LayerOptions& layer : spec.layers) layers.push_back(write_fields(layer));
+  Json pooling = Json::array();
+  for (const Pooling kind : spec.pooling.kinds) pooling.push_back(name_of(kind));
   return {{"architecture", layers},
+          {"level", name_of(spec.level)},
+          {"pooling", pooling},
+          {"typical_size", spec.pooling.typical_size},
           {"encoding", write_fields(spec.encoding)},
           {"task", name_of(spec.task)},
           {"classes", spec.class_names},
@@ -108,12 +124,17 @@ Json spec_to_json(const ModelSpec& spec) {
 
 ModelSpec spec_from_json(Json json, int version) {
   if (version == 1) upgrade_from_version_1(json);
+  if (version <= 2) upgrade_from_version_2(json);
   ModelSpec spec = {.encoding = read_fields<Encoding>(json.at("encoding")),
                     .task = from_name<Task>(json.at("task").get<std::string>(), "task"),
                     .class_names = json.at("classes"),
                     .metric = from_name<Metric>(json.at("metric").get<std::string>(), "metric"),
                     .targets = json.at("targets"),
-                    .schema = json.at("tables").is_null() ? "" : json.at("tables").dump()};
+                    .schema = json.at("tables").is_null() ? "" : json.at("tables").dump(),
+                    .level = from_name<Level>(json.at("level").get<std::string>(), "level"),
+                    .pooling = {{}, json.at("typical_size")}};
+  for (const Json& kind : json.at("pooling"))
+    spec.pooling.kinds.push_back(from_name<Pooling>(kind.get<std::string>(), "pooling"));
   for (const Json& layer : json.at("architecture")) {
     spec.layers.push_back(read_fields<LayerOptions>(layer));
   }

@@ -6,7 +6,7 @@
 
 namespace flashgat {
 
-constexpr int kModelVersion = 2;
+constexpr int kModelVersion = 3;
 
 /// An object with the keys "architecture", "encoding", "task" and "classes".
 nlohmann::json spec_to_json(const ModelSpec& spec);

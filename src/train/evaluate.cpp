@@ -1,9 +1,11 @@
 #include <numeric>
 
+#include "data/split.h"
 #include "device/device.h"
 #include "predict/encode.h"
 #include "train/examples.h"
 #include "train/figures.h"
+#include "train/link_figures.h"
 
 namespace flashgat {
 namespace {
@@ -29,12 +31,12 @@ Matrix<float> honest_logits(const Model& model, const Dataset& dataset,
   const NetworkData data =
       encode(spec, RawGraph::of(dataset), encode_edges(spec.encoding, dataset.graph), device);
   check_fit(spec, dataset);
-  std::vector<uint8_t> half_of(dataset.graph.node_count());  // 1 or 2 for a training node
+  std::vector<uint8_t> half_of(dataset.example_count());  // 1 or 2 for a training node
   for (size_t i = 0; spec.encoding.label_input && i < dataset.train.size(); ++i) {
     half_of[dataset.train[i]] = 1 + (RandomKey(i).bits() & 1);
   }
 
-  NetworkPass pass(data.backend(), spec.layers);
+  NetworkPass pass(data.backend(), spec.layers, spec.pooling);
   const std::shared_ptr<const float> weights = data.backend().share(model.weights().values());
   Matrix<float> logits(std::ssize(nodes), spec.layers.back().output_width());
   for (const int half : {0, 1, 2}) {
@@ -52,8 +54,14 @@ Matrix<float> honest_logits(const Model& model, const Dataset& dataset,
   return logits;
 }
 
-std::vector<NodeId> distinct_labelled(const Dataset& dataset, std::span<const NodeId> nodes) {
+void check_level(const Model& model, const Dataset& dataset) {
   dataset.check();
+  require(model.spec().level == dataset.level,
+          "the model predicts for {}, but the data's examples are {}",
+          examples_name(model.spec().level), examples_name(dataset.level));
+}
+
+std::vector<NodeId> distinct_labelled(const Dataset& dataset, std::span<const NodeId> nodes) {
   std::vector<NodeId> known = labelled(dataset.labels, nodes);
   std::ranges::sort(known);
   known.erase(std::unique(known.begin(), known.end()), known.end());
@@ -64,13 +72,15 @@ std::vector<NodeId> distinct_labelled(const Dataset& dataset, std::span<const No
 
 std::optional<Evaluation> evaluate(const Model& model, const Dataset& dataset,
                                    std::span<const NodeId> nodes, Device device) {
+  check_level(model, dataset);
+  if (dataset.level == Level::link) return evaluate_links(model, dataset, nodes, device);
   const std::vector<NodeId> known = distinct_labelled(dataset, nodes);
   const Matrix<float> logits = honest_logits(model, dataset, known, device);
   if (known.empty()) return {};
   std::vector<NodeId> rows(known.size());
   std::iota(rows.begin(), rows.end(), 0);
-  const Targets targets(cpu_backend<float>(), model.spec(), dataset.labels, known,
-                        {rows, logits.rows()});
+  const Targets targets(cpu_backend<float>(), model.spec(),
+                        labels_by_row(model.spec(), dataset.labels, known, {rows, logits.rows()}));
   LossTotals totals;
   targets.score(cpu_backend<float>(), logits, &totals);
   return targets.evaluation(totals);
@@ -78,6 +88,8 @@ std::optional<Evaluation> evaluate(const Model& model, const Dataset& dataset,
 
 std::vector<Figure> report(const Model& model, const Dataset& dataset,
                            std::span<const NodeId> nodes, Device device) {
+  check_level(model, dataset);
+  if (dataset.level == Level::link) return report_links(model, dataset, nodes, device);
   const std::vector<NodeId> known = distinct_labelled(dataset, nodes);
   const Matrix<float> logits = honest_logits(model, dataset, known, device);
   return known.empty() ? std::vector<Figure>() : figures(model.spec(), dataset, known, logits);

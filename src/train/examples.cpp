@@ -11,6 +11,7 @@ bool has_batch_statistics(const ModelSpec& spec) {
 NetworkInput Problem::input(std::span<const NodeId> nodes, std::span<const NodeId> shown,
                             bool for_training) const {
   const size_t hops = hops_of(spec.layers);
+  if (spec.level == Level::graph) return data.of_graphs(hops, nodes);
   const bool shows_labels = spec.encoding.label_input;
   if (!shows_labels && !(for_training && has_batch_statistics(spec)))
     return data.around(hops, nodes);
@@ -27,8 +28,10 @@ std::optional<Examples> Examples::of(const Problem& problem, std::span<const Nod
   const std::vector<NodeId> known = labelled(problem.labels, nodes);
   if (known.empty()) return {};
   NetworkInput input = problem.input(known, shown, for_training);
-  Targets targets(problem.data.backend(), problem.spec, problem.labels, known,
-                  {input.target_rows, input.output_rows()});
+  Targets targets(
+      problem.data.backend(), problem.spec,
+      labels_by_row(problem.spec, problem.labels, known, {input.target_rows, input.output_rows()}),
+      for_training);
   return Examples{std::move(input), std::move(targets)};
 }
 

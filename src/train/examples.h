@@ -13,12 +13,13 @@ struct Problem {
   const NetworkData& data;
   const Labels& labels;
 
-  /// For the logits of `nodes`. A model that takes labels as input is given those of `shown`.
+  /// For the logits of `nodes`, or of graphs. A model that takes labels as input is given those of
+  /// `shown`.
   NetworkInput input(std::span<const NodeId> nodes, std::span<const NodeId> shown,
                      bool for_training = false) const;
 };
 
-/// Some labelled nodes, with what a network must compute for them.
+/// Some labelled nodes, graphs or pairs, with what a network must compute for them.
 struct Examples {
   NetworkInput input;
   Targets targets;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "train/adam.h"
 #include "train/training_data.h"
 
@@ -18,25 +20,34 @@ class Learner {
   }
   MatrixView<float> weights() { return weights_.view(); }
   Adam& optimiser() { return adam_; }
-  NetworkPass& pass() { return pass_; }
+  NetworkPass& pass() { return workers_.front().pass; }
 
   /// Takes one epoch's steps, and totals their loss in the back end's memory.
   void train(int epoch, LossTotals* totals);
 
  private:
-  void train_by_graphs(int epoch, LossOutput out);
-  void train_on_hidden_labels(int epoch, LossOutput out);
-  void step(const Examples& examples, LossOutput out);
+  // What one thread needs to learn from its parts of a batch.
+  struct alignas(64) Worker {
+    NetworkPass pass;
+    Array<float> grad_logits;
+    Array<float> gradients;
+    Array<float> of_part;
+    int parts = 0;
+    LossOutput loss;
+    LossTotals totals;
+  };
+
+  void add_worker();
+  void learn(Worker& worker, const Examples& examples, int64_t labels);
+  void step(const Batch& batch, LossOutput out);
 
   const Backend<float>& backend_;
   const TrainingData& prepared_;
   RandomKey key_;
   Model model_;
   Array<float> weights_;
-  Array<float> gradients_;
   Adam adam_;
-  NetworkPass pass_;
-  Array<float> grad_logits_;
+  std::deque<Worker> workers_;
   Array<float> blending_;  // Adam's moments for the running statistics, which ignore them
 };
 

@@ -53,9 +53,17 @@ void for_each_option(AnyRecipe& r, const Visit& visit) {
   option("normalise-features", r.normalise_features, "Divide features by their row's absolute sum");
   option("log-degree", r.log_degree, "Add the logarithm of a node's degree to its features");
   option("label-input", r.label_input, "When to add the known labels to the features");
+  option("id-input", r.id_input,
+         "When each node gets a learned embedding; without-features is for links");
+  option("pooling", r.pooling, "For graphs: how their nodes' rows become one");
+  option("embedding-width", r.embedding_width, "For links: the width of the nodes' last rows",
+         kSize);
+  option("hidden-links", r.hidden_links,
+         "For links: the share that an epoch hides and predicts; 0 predicts all in plain sight",
+         kRate);
   option("class-weights", r.class_weights,
          "Weigh each class's loss so that all classes count alike");
-  option("auc", r.auc, "Score two classes by ROC AUC instead of accuracy");
+  option("auc", r.auc, "Score two classes, or the labels of graphs, by ROC AUC");
   option("learning-rate", r.learning_rate, "Adam's learning rate", {0, 1e3});
   option("l2", r.l2, "L2 penalty, added to the gradient of every parameter", {0, 1e3});
   option("epochs", r.epochs, "Epochs to train at most", kCount);
@@ -88,7 +96,8 @@ LayerOptions attention_layer(const Recipe& recipe, int index, int inputs,
       .receiver_inputs = recipe.score == Score::gatv2 && !recipe.share_weights ? inputs : 0,
       .edge_inputs = recipe.score == Score::constant ? 0 : narrow(widths.edge_features),
       .heads = last ? recipe.output_heads : pick(recipe.heads),
-      .width = last ? narrow(widths.logits) : pick(recipe.widths),
+      .width = last ? widths.level == Level::node ? narrow(widths.logits) : recipe.embedding_width
+                    : pick(recipe.widths),
       .score = recipe.score,
       .slope = recipe.slope,
       .attention_dropout = recipe.attention_dropout.value_or(recipe.dropout),
@@ -107,6 +116,8 @@ LayerOptions attention_layer(const Recipe& recipe, int index, int inputs,
 std::vector<RecipeOption> recipe_options() {
   std::vector<RecipeOption> options = list_options<RecipeOption, Recipe>(kRecipeOptions);
   std::ranges::find(options, "score", &RecipeOption::name)->values = "gat|gatv2|constant";
+  std::ranges::find(options, "pooling", &RecipeOption::name)->values =
+      all_names<Pooling>("|") + ",...";
   return options;
 }
 
@@ -114,6 +125,7 @@ void check_recipe(const Recipe& recipe) {
   check_options(recipe, kRecipeOptions);
   require<UsageError>(recipe.score != Score::none,
                       "score must be gat, gatv2 or constant; hops 0 ignores the graph");
+  require<UsageError>(!recipe.pooling.empty(), "pooling must name at least one kind");
   for (const auto& [name, list] : {std::pair("heads", &recipe.heads), {"widths", &recipe.widths}}) {
     require<UsageError>(list->size() == 1 || std::ssize(*list) == hidden_layers(recipe),
                         "{} must be one number or one for each of the {} hidden layers, got {}",
@@ -141,7 +153,7 @@ std::vector<LayerOptions> recipe_layers(const Recipe& recipe, const DataWidths& 
   const auto inputs = [&] {
     if (layers.empty()) return narrow(widths.features);
     const LayerOptions& before = layers.back();
-    return narrow(int64_t{before.heads} * before.width);
+    return narrow(int64_t{before.average_heads ? 1 : before.heads} * before.width);
   };
   const auto add_linear = [&](int64_t width) {
     layers.push_back({.inputs = inputs(),
@@ -152,7 +164,14 @@ std::vector<LayerOptions> recipe_layers(const Recipe& recipe, const DataWidths& 
   if (recipe.input_width > 0) add_linear(recipe.input_width);
   for (int i = 0; i < recipe.layers; ++i)
     layers.push_back(attention_layer(recipe, i, inputs(), widths));
-  if (recipe.linear_output) add_linear(widths.logits);
+  if (recipe.linear_output || widths.level == Level::graph)
+    add_linear(widths.level == Level::link ? recipe.embedding_width : widths.logits);
+  LayerOptions& last = layers.back();
+  if (widths.level == Level::link) last.readout = recipe.embedding_width + 1;
+  if (widths.level == Level::graph) {
+    if (std::ranges::count(recipe.pooling, Pooling::attention) > 0) last.readout = last.inputs;
+    last.inputs = narrow(last.inputs * std::ssize(recipe.pooling));
+  }
 
   for (LayerOptions& layer : layers)
     layer.feature_dropout = recipe.feature_dropout.value_or(recipe.dropout);

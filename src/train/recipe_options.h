@@ -11,6 +11,7 @@ struct DataWidths {
   int64_t features = 0;
   int64_t logits = 0;
   int64_t edge_features = 0;
+  Level level = Level::node;
 };
 
 /// The layers that a recipe gives for data of this shape.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "data/column_encoding.h"
 #include "flashgat/recipe.h"
 #include "io/file.h"
 
@@ -82,15 +83,50 @@ Recipe deep_recipe() {
   return recipe;
 }
 
-std::optional<Recipe> built_in(std::string_view name, std::string_view dataset) {
-  if (name.empty())
-    name = dataset == "ppi" ? "paper" : dataset.ends_with("tables") ? "general" : "dgl";
-  if (lower_case(name) == "general")
-    return dataset == "sparse tables" ? general_recipe_for_words() : general_recipe();
-  if (lower_case(name) == "deep") return deep_recipe();
-  if (lower_case(name) == "paper") return paper_recipe(dataset);
-  if (lower_case(name) == "dgl") return Recipe();
+Recipe general_recipe_for_graphs() {
+  Recipe recipe = general_recipe();
+  recipe.input_width = 0;
+  recipe.pooling = {Pooling::mean, Pooling::sum, Pooling::max};
+  recipe.learning_rate = 0.003;
+  return recipe;
+}
+
+// A model that sees the edges which it is to predict learns to look them up. Where the input is
+// words or ids, it learns them by heart unless most are dropped.
+Recipe general_recipe_for_links(bool sparse_input) {
+  Recipe recipe = general_recipe();
+  recipe.hidden_links = 0.3;
+  recipe.input_dropout = sparse_input ? 0.8 : 0;
+  recipe.dropout = 0.1;
+  recipe.l2 = 1e-4;
+  return recipe;
+}
+
+// What a built-in recipe depends on.
+struct DataKind {
+  std::string_view name;
+  Level level = Level::node;
+  bool sparse_input = name == "sparse tables";
+};
+
+std::optional<Recipe> named_recipe(const std::string& name, DataKind data) {
+  if (name == "general" && data.level == Level::graph) return general_recipe_for_graphs();
+  if (name == "general" && data.level == Level::link) return general_recipe_for_links(data.sparse_input);
+  if (name == "general")
+    return data.sparse_input ? general_recipe_for_words() : general_recipe();
+  if (name == "deep") return deep_recipe();
+  if (name == "paper") return paper_recipe(data.name);
+  if (name == "dgl") return Recipe();
   return {};
+}
+
+std::optional<Recipe> built_in(std::string_view name, DataKind data) {
+  constexpr int kGraphsPerStep = 64;
+  const bool general = data.level != Level::node || data.name.ends_with("tables");
+  if (name.empty()) name = general ? "general" : data.name == "ppi" ? "paper" : "dgl";
+  std::optional<Recipe> recipe = named_recipe(lower_case(name), data);
+  if (recipe && data.level == Level::graph) recipe->graphs_per_step = kGraphsPerStep;
+  return recipe;
 }
 
 std::string scalar_text(const toml::node& value) {
@@ -117,7 +153,7 @@ toml::table parse_toml(std::string_view text) {
   }
 }
 
-Recipe parse_recipe(std::string_view text, std::string_view dataset) {
+Recipe parse_recipe(std::string_view text, DataKind dataset) {
   std::optional<Recipe> base = built_in("", dataset);
   RecipeSettings settings;
   for (const auto& entry : parse_toml(text)) {
@@ -138,9 +174,7 @@ Recipe parse_recipe(std::string_view text, std::string_view dataset) {
   return with_settings(*base, settings);
 }
 
-}  // namespace
-
-Recipe load_recipe(std::string_view name_or_path, std::string_view dataset) {
+Recipe find_recipe(std::string_view name_or_path, DataKind dataset) {
   if (const std::optional<Recipe> recipe = built_in(name_or_path, dataset)) return *recipe;
   std::error_code ignored;
   require<UsageError>(
@@ -150,6 +184,17 @@ Recipe load_recipe(std::string_view name_or_path, std::string_view dataset) {
       excerpt(name_or_path));
   return parse_file(name_or_path,
                     [&](std::string_view text) { return parse_recipe(text, dataset); });
+}
+
+}  // namespace
+
+Recipe load_recipe(std::string_view name_or_path, std::string_view dataset) {
+  return find_recipe(name_or_path, {dataset});
+}
+
+Recipe load_recipe(std::string_view name_or_path, const Dataset& dataset) {
+  if (dataset.level != Level::link) return find_recipe(name_or_path, {dataset.name, dataset.level});
+  return find_recipe(name_or_path, {dataset.name, Level::link, dataset.feature_count() == 0 || is_bag_of_words(dataset.features)});
 }
 
 }  // namespace flashgat

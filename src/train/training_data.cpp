@@ -1,7 +1,8 @@
 #include "train/training_data.h"
 
-#include <map>
+#include <numeric>
 
+#include "data/link_pairs.h"
 #include "data/scaling.h"
 #include "device/device.h"
 #include "io/stored.h"
@@ -13,10 +14,10 @@ namespace {
 
 using Classes = std::vector<int32_t>;
 
-const Recipe& checked(const Dataset& dataset, const Recipe& recipe) {
+const Dataset& checked(const Dataset& dataset, const Recipe& recipe) {
   dataset.check();
   check_recipe(recipe);
-  return recipe;
+  return dataset;
 }
 
 Encoding edge_encoding(const Recipe& recipe) {
@@ -24,51 +25,105 @@ Encoding edge_encoding(const Recipe& recipe) {
 }
 
 template <class Value>
-Scaling fit_to_training_nodes(const Dataset& dataset, const Value& value) {
+Scaling fit_to(std::span<const int32_t> rows, const Value& value) {
   std::vector<double> values;
-  for (const NodeId node : dataset.train) values.push_back(value(node));
+  for (const int32_t row : rows) values.push_back(value(row));
   return fit_scaling(values);
 }
 
-ModelSpec spec_for(const Dataset& dataset, const Recipe& recipe, const Graph& edges) {
-  ModelSpec spec = {{}, edge_encoding(recipe), dataset.task(), dataset.class_names};
-  spec.schema = dataset.schema;
-  const int64_t logits = dataset.class_count();
-  const auto validates = [&](int32_t label) {
-    return std::ranges::any_of(dataset.validation, [&](NodeId node) {
-      return std::get<Classes>(dataset.labels)[node] == label;
-    });
-  };
-  if (recipe.auc && spec.task == Task::classes && logits == 2 && validates(0) == validates(1)) {
-    spec.metric = Metric::roc_auc;
-  }
-  for (int64_t c = 0; dataset.regression && c < logits; ++c) {
-    const auto& targets = std::get<Matrix<float>>(dataset.labels);
-    spec.targets.push_back(fit_to_training_nodes(dataset, [&](NodeId n) { return targets(n, c); }));
-  }
+std::vector<NodeId> training_nodes(const Dataset& dataset) {
+  if (dataset.level == Level::node) return dataset.train;
+  std::vector<NodeId> nodes(dataset.graph.node_count());
+  std::iota(nodes.begin(), nodes.end(), 0);
+  if (dataset.level == Level::link || dataset.graph_of_node.empty()) return nodes;
+  std::vector<bool> trains(dataset.example_count());
+  for (const int32_t graph : dataset.train) trains[graph] = true;
+  std::erase_if(nodes, [&](NodeId node) {
+    return dataset.graph_of_node[node] < 0 || !trains[dataset.graph_of_node[node]];
+  });
+  return nodes;
+}
 
+// ROC AUC where it is wanted, unless validation has labels but cannot tell it from them.
+Metric metric_for(const Dataset& dataset, const Recipe& recipe) {
+  if (dataset.level == Level::link) return Metric::roc_auc;
+  const auto* classes = std::get_if<Classes>(&dataset.labels);
+  const bool suits = classes != nullptr ? dataset.class_count() == 2
+                                        : dataset.level == Level::graph && !dataset.regression;
+  if (!recipe.auc || !suits) return Metric::usual;
+  bool any = false;
+  for (int64_t c = 0; c < (classes != nullptr ? 1 : dataset.class_count()); ++c) {
+    const auto validates = [&](int32_t label) {
+      return std::ranges::any_of(dataset.validation, [&](int32_t row) {
+        return classes != nullptr
+                   ? (*classes)[row] == label
+                   : std::get<Matrix<float>>(dataset.labels)(row, c) == static_cast<float>(label);
+      });
+    };
+    if (validates(0) && validates(1)) return Metric::roc_auc;
+    any = any || validates(0) || validates(1);
+  }
+  return any ? Metric::usual : Metric::roc_auc;
+}
+
+void give_each_node_a_column(const RawGraph& raw, Encoding& encoding) {
+  constexpr size_t kMostBytes = 80'000'000;  // the header of a safetensors file holds 100 MB
+  raw.check();
+  size_t bytes = 0;
+  for (NodeId node = 0; node < raw.graph.node_count(); ++node) {
+    bytes += encoding.id_input[raw.side(node)].emplace_back(raw.id(node)).size() + 5;
+    require<UsageError>(bytes <= kMostBytes,
+                        "a model cannot keep the ids of {} nodes, which are over the limit of 80 "
+                        "MB; give the nodes features or shorter ids",
+                        raw.graph.node_count());
+  }
+}
+
+ModelSpec spec_for(const Dataset& dataset, const Recipe& recipe, const Graph& edges) {
+  ModelSpec spec = {.encoding = edge_encoding(recipe),
+                    .task = dataset.task(),
+                    .class_names = dataset.class_names,
+                    .metric = metric_for(dataset, recipe),
+                    .schema = dataset.schema,
+                    .level = dataset.level};
+  if (spec.level == Level::link) spec.class_names = {"link"};
+  const int64_t logits = dataset.class_count();
+  for (int64_t c = 0; spec.task == Task::regression && c < logits; ++c) {
+    const auto& targets = std::get<Matrix<float>>(dataset.labels);
+    spec.targets.push_back(fit_to(dataset.train, [&](int32_t row) { return targets(row, c); }));
+  }
+  const std::vector<NodeId> nodes = training_nodes(dataset);
+  if (spec.level == Level::graph)
+    spec.pooling = {recipe.pooling,
+                    std::max(1.0, ratio(std::ssize(nodes), std::ssize(dataset.train)))};
+
+  const auto applies = [&](LabelInput when, Level level) {
+    return when == LabelInput::always || (when == LabelInput::without_features &&
+                                          dataset.feature_count() == 0 && spec.level == level);
+  };
   Encoding& encoding = spec.encoding;
   encoding.edge_weights = dataset.edge_weights.cols() > 0;
-  encoding.label_input =
-      recipe.label_input == LabelInput::always ||
-      (recipe.label_input == LabelInput::without_features && dataset.feature_count() == 0);
-  if (recipe.log_degree) {
-    encoding.log_degree =
-        fit_to_training_nodes(dataset, [&](NodeId n) { return log_degree(edges, n); });
-  }
+  encoding.label_input = applies(recipe.label_input, Level::node);
+  require<UsageError>(!encoding.label_input || spec.level == Level::node,
+                      "label-input is for the labels of nodes");
+  if (applies(recipe.id_input, Level::link))
+    give_each_node_a_column(RawGraph::of(dataset), encoding);
+  if (recipe.log_degree)
+    encoding.log_degree = fit_to(nodes, [&](NodeId n) { return log_degree(edges, n); });
   const int64_t inputs = dataset.feature_count() + added_columns(encoding, spec.task, logits);
   require<UsageError>(
       inputs > 0,
       "the data has no features; use the general recipe, or set label-input or log-degree");
-  spec.layers = recipe_layers(recipe, {inputs, logits, dataset.edge_features.cols()});
+  spec.layers = recipe_layers(recipe, {inputs, logits, dataset.edge_features.cols(), spec.level});
   return spec;
 }
 
 // Each class's examples together weigh the same.
-std::shared_ptr<const float> balanced_weights(const Backend<float>& backend, const Dataset& dataset,
-                                              std::span<const NodeId> nodes) {
+std::shared_ptr<const float> balanced_weights(const Backend<float>& backend,
+                                              const Dataset& dataset) {
   require<UsageError>(dataset.task() == Task::classes,
-                      "class-weights needs a target with one class for each node");
+                      "class-weights needs a target with one class for each node or graph");
+  const std::vector<int32_t> nodes = labelled(dataset.labels, dataset.train);
   std::vector<int64_t> counts(dataset.class_count());
   for (const NodeId node : nodes) {
     if (const int32_t label = std::get<Classes>(dataset.labels)[node]; label >= 0) ++counts[label];
@@ -78,15 +133,6 @@ std::shared_ptr<const float> balanced_weights(const Backend<float>& backend, con
   for (const int64_t count : counts)
     weights->push_back(static_cast<float>(ratio(std::ssize(nodes), present * count)));
   return backend.share<float>(*weights, weights);
-}
-
-std::vector<std::vector<NodeId>> by_graph(const Dataset& dataset) {
-  std::map<int32_t, std::vector<NodeId>> groups;
-  for (const NodeId node : dataset.train) groups[dataset.graph_of_node[node]].push_back(node);
-  std::vector<std::vector<NodeId>> graphs;
-  graphs.reserve(groups.size());
-  for (auto& [id, nodes] : groups) graphs.push_back(std::move(nodes));
-  return graphs;
 }
 
 void add(Checksum& sum, ConstView<float> dense) {
@@ -106,9 +152,14 @@ std::string checksum_of(const Dataset& dataset, const Graph& edges) {
   std::visit([&](const auto& stored) { add(sum, stored_view(stored)); }, dataset.features);
   add(sum, dataset.edge_weights);
   add(sum, dataset.edge_features);
+  if (dataset.level == Level::link) {  // which negatives are drawn depends on every edge
+    sum.add(dataset.graph.senders());
+    sum.add(dataset.graph.receivers());
+  }
   const auto* classes = std::get_if<Classes>(&dataset.labels);
   for (const std::vector<NodeId>* nodes : {&dataset.train, &dataset.validation}) {
     sum.add<NodeId>(*nodes);
+    if (dataset.level == Level::link) continue;
     for (const NodeId node : *nodes) {
       if (classes != nullptr) sum.add(std::span(*classes).subspan(node, 1));
       if (classes == nullptr)
@@ -121,31 +172,62 @@ std::string checksum_of(const Dataset& dataset, const Graph& edges) {
 }  // namespace
 
 TrainingData::TrainingData(const Dataset& dataset, const Recipe& recipe, Device device)
-    : recipe(checked(dataset, recipe)),
-      edges(encode_edges(edge_encoding(recipe), dataset.graph)),
+    : TrainingData(dataset, recipe, VisibleGraph(checked(dataset, recipe)).raw(), device) {}
+
+TrainingData::TrainingData(const Dataset& dataset, const Recipe& recipe, const RawGraph& visible,
+                           Device device)
+    : recipe(recipe),
+      edges(encode_edges(edge_encoding(recipe), visible.graph)),
       spec(spec_for(dataset, recipe, edges)),
-      data(encode(spec, RawGraph::of(dataset), edges, device)),
+      data(encode(spec, visible, edges, device)),
       second_backend(open_backend(device)),
       checksum(checksum_of(dataset, edges)) {
+  if (recipe.class_weights) class_weights = balanced_weights(data.backend(), dataset);
+  if (spec.level == Level::link) {
+    prepare_links(dataset);
+  } else {
+    prepare_labelled(dataset);
+  }
+  require(validation || recipe.stop == Stop::never,
+          "early stopping needs validation {}{}; give some, or set stop to never",
+          examples_name(spec.level), spec.level == Level::link ? "" : " with labels");
+}
+
+void TrainingData::prepare_labelled(const Dataset& dataset) {
   const Problem given = {spec, data, dataset.labels};
-  const std::vector<NodeId> known = labelled(dataset.labels, dataset.train);
-  require(!known.empty(), "no training node has a label");
+  const std::vector<int32_t> known = labelled(dataset.labels, dataset.train);
+  require(!known.empty(), "no training {} has a label",
+          spec.level == Level::node ? "node" : "graph");
   validation = Examples::of(given, dataset.validation, known);
   test = Examples::of(given, dataset.test, known);
-  require(validation || recipe.stop == Stop::never,
-          "early stopping needs validation nodes with labels; give some, or set stop to never");
-  if (recipe.class_weights) class_weights = balanced_weights(data.backend(), dataset, known);
 
   const bool by_graphs = recipe.graphs_per_step > 0 && !dataset.graph_of_node.empty();
+  if (spec.level == Level::node && !by_graphs && !spec.encoding.label_input) {
+    train = Examples::of(given, known, {}, /*for_training=*/true);
+    feed = [this](RandomKey, int, const auto& step) { step(Batch::of(*train)); };
+    return;
+  }
+  labels = dataset.labels;
+  const Problem kept = {spec, data, labels};
+  if (spec.level == Level::graph) {
+    feed = graph_feed(kept, known, recipe.graphs_per_step);
+    return;
+  }
   require<UsageError>(!by_graphs || !(spec.encoding.label_input || has_batch_statistics(spec)),
                       "a model with label input or a batch norm trains on the whole graph; set "
                       "graphs-per-step to 0");
-  if (by_graphs || spec.encoding.label_input) {
-    train_groups = by_graphs ? by_graph(dataset) : std::vector(1, known);
-    labels = dataset.labels;
-  } else {
-    train = Examples::of(given, known, {}, /*for_training=*/true);
-  }
+  feed = by_graphs ? node_group_feed(kept, dataset, recipe.graphs_per_step)
+                   : hidden_label_feed(kept, known);
+}
+
+void TrainingData::prepare_links(const Dataset& dataset) {
+  Graph pairs = pairs_of(dataset, dataset.train);
+  require(pairs.edge_count() > 0, "no training edge joins two nodes");
+  NonEdges non_edges(dataset);
+  validation = link_examples(spec, data, pairs_of(dataset, dataset.validation), non_edges);
+  test = link_examples(spec, data, pairs_of(dataset, dataset.test), non_edges);
+  feed =
+      link_feed({spec, data, labels}, std::move(pairs), std::move(non_edges), recipe.hidden_links);
 }
 
 }  // namespace flashgat

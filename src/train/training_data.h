@@ -1,14 +1,13 @@
 #pragma once
 
-#include "train/examples.h"
+#include "train/feeds.h"
+#include "train/link_examples.h"
 
 namespace flashgat {
 
 /// A data set prepared for one recipe.
 struct TrainingData {
   TrainingData(const Dataset& dataset, const Recipe& recipe, Device device);
-
-  Problem problem() const { return {spec, data, labels}; }
 
   Recipe recipe;
   Graph edges;
@@ -20,13 +19,18 @@ struct TrainingData {
   std::optional<Examples> validation;
   std::optional<Examples> test;
 
-  // One step an epoch on the same examples, or on new ones that are cut from the next two.
-  std::optional<Examples> train;
-  std::vector<std::vector<NodeId>> train_groups;  ///< By graph, or all in one.
-  Labels labels;
+  Feed feed;
+  std::optional<Examples> train;  ///< If the feed gives the same in every epoch.
+  Labels labels;                  ///< If the feed needs them.
 
   /// Of all in the data that training depends on, so that a checkpoint can be matched to it.
   std::string checksum;
+
+ private:
+  TrainingData(const Dataset& dataset, const Recipe& recipe, const RawGraph& visible,
+               Device device);
+  void prepare_labelled(const Dataset& dataset);
+  void prepare_links(const Dataset& dataset);
 };
 
 }  // namespace flashgat

@@ -106,7 +106,7 @@ TEST_P(EachBackend, OrderedPairsAreThoseOfEveryPositiveWithEveryNegative) {
   }
   const Placed<LossTotals> totals(backend(), {1, 1});
   const auto placed = backend().share<int32_t>(classes);
-  backend().order_pairs(Placed<float>(backend(), logits), {placed.get(), classes.size()},
+  backend().order_pairs(Placed<float>(backend(), logits), {placed.get(), classes.size()}, 1,
                         totals.view().data);
   EXPECT_EQ(totals.fetch()(0, 0).ordered_pairs, expected);
 }

@@ -150,7 +150,7 @@ TEST_F(SmallModel, EachKindOfBadFileIsNamed) {
   EXPECT_THAT(loading("id,prediction\n"), FailsWith("not a safetensors file"));
   bytes.back() ^= 1;
   EXPECT_THAT(loading(bytes), FailsWith("checksum"));
-  const std::string version = R"("format_version":"2")";
+  const std::string version = R"("format_version":"3")";
   bytes.replace(bytes.find(version), version.size(), R"("format_version":"9")");
   EXPECT_THAT(loading(bytes), FailsWith("format version 9, but this flashgat reads up to 2"));
 }

@@ -7,6 +7,7 @@
 #include "cuda/kernels/graph.h"
 #include "cuda/kernels/loss.h"
 #include "cuda/kernels/normalise.h"
+#include "cuda/kernels/readout.h"
 #include "cuda/kernels/sparse_product.h"
 
 namespace flashgat::cuda {
@@ -50,10 +51,11 @@ using OfEachElement = KernelList<ForEach<Body>...>;
 using Kernels =
     decltype(OfEachLayout<Lean>() + OfEachLayout<Packed>() + OfEachLayout<Loose>() +
              OfGeneralLayouts<Packed>() + OfGeneralLayouts<Loose>() +
-             KernelList<SumColumns, SoftmaxLosses, ElementLosses, OrderedPairs, TotalLosses>() +
+             KernelList<SumColumns, SoftmaxLosses, ElementLosses, OrderedPairs, TotalLosses,
+                        MultiplyPairs>() +
              OfEachElement<Drop<1>, Drop<4>, Rearrange, UpdateWeights, WeighScores, EdgeDirections,
                            EdgeDirectionsBackward, ReadEdges, ConfirmEdges, KeyEdges, KeyByColumn,
                            KeySamples, FindOffsets, FindOwners, FindEmptyRow, KeyNegatives,
-                           SquareDeviations, Normalise, UndoActivation, UndoNorm>());
+                           SquareDeviations, Normalise, UndoActivation, UndoNorm, PoolGraphs>());
 
 }  // namespace flashgat::cuda

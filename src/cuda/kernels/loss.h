@@ -5,6 +5,7 @@
 #include <cfloat>
 
 #include "cuda/kernels/numbers.h"
+#include "ops/ranking.h"
 
 namespace flashgat::cuda {
 
@@ -107,7 +108,7 @@ struct ElementLosses {
 
 /// A row's score as an integer of the same order. Only a NaN's is the largest.
 FLASHGAT_DEVICE uint32_t score_key(ConstView<float> logits, int64_t row) {
-  const float score = logits.row(row)[1] - logits.row(row)[0] + 0.0F;  // −0 becomes 0
+  const float score = ranking_score(logits, row) + 0.0F;  // −0 becomes 0
   uint32_t bits = 0;
   memcpy(&bits, &score, sizeof(bits));
   return std::isnan(score) ? UINT32_MAX : bits >> 31 != 0 ? ~bits : bits | 1U << 31;
@@ -129,6 +130,7 @@ struct OrderedPairs {
   LossArguments args;
   const int32_t* classes;
   const uint32_t* sorted_negatives;
+  double weight;
 
   FLASHGAT_DEVICE void operator()() const {
     if (thread_number() / kWarp >= args.warps) return;
@@ -137,9 +139,10 @@ struct OrderedPairs {
     for (int64_t row = thread_number(); row < rows; row += args.warps * kWarp) {
       const uint32_t key = score_key(args.logits, row);
       if (classes[row] != 1 || key == UINT32_MAX) continue;
-      totals.ordered_pairs += int64_t{count_below(sorted_negatives, rows, key)} +
-                              count_below(sorted_negatives, rows, key + 1);
+      totals.ordered_pairs += count_below(sorted_negatives, rows, key);
+      totals.ordered_pairs += count_below(sorted_negatives, rows, key + 1);
     }
+    totals.ordered_pairs *= weight;
     args.report(totals);
   }
 };

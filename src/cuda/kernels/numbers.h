@@ -6,7 +6,7 @@
 #include "cuda/kernels/warp.h"
 #include "flashgat/layer_options.h"
 #include "ops/dropout.h"
-#include "ops/scalars.h"
+#include "ops/readout.h"
 
 namespace flashgat::cuda {
 

@@ -9,9 +9,10 @@ struct SparseProductArguments {
   In dense;
   Out out;
   Mask mask;
-  uint32_t features;  ///< F: head h has the mask's columns from h·F.
-  bool transposed;    ///< Whether rows are features and columns nodes.
-  int32_t columns;    ///< Entries from this column on are left out.
+  uint32_t features;    ///< F: head h has the mask's columns from h·F.
+  bool transposed;      ///< Whether rows are features and columns nodes.
+  int32_t columns;      ///< Entries from this column on are left out.
+  const float* values;  ///< If not null, entries hold places in it rather than their own values.
 };
 
 template <class L>
@@ -34,11 +35,9 @@ class SparseProduct {
     const auto column = [&](int i) { return counts(i) ? entries.other(i) : 0; };
     const auto rows = entries.map([&](int i) { return team_.gather(args_.dense, column(i)); });
     const auto factors = entries.map([&](int i) { return factor(column(i)); });
+    const auto values = entries.map([&](int i) { return value_of(entries.value(i)); });
     entries.for_each([&](int i) {
-      const uint32_t bits = entries.value(i);
-      float value = 0;
-      memcpy(&value, &bits, sizeof(value));
-      if (entries.has(i) && counts(i)) state.sum += value * factors[i] * rows[i].own;
+      if (entries.has(i) && counts(i)) state.sum += values[i] * factors[i] * rows[i].own;
     });
   }
 
@@ -47,6 +46,11 @@ class SparseProduct {
   }
 
  private:
+  FLASHGAT_DEVICE float value_of(uint32_t bits) const {
+    float value = 0;
+    memcpy(&value, &bits, sizeof(value));
+    return args_.values != nullptr ? args_.values[bits] : value;
+  }
   FLASHGAT_DEVICE float factor(int32_t column) const {
     if (!args_.mask.active) return 1;
     return args_.mask.factor(args_.mask.row_bits(args_.transposed ? column : row_),

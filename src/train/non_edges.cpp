@@ -1,0 +1,61 @@
+#include "train/non_edges.h"
+
+#include "predict/link_scores.h"
+
+namespace flashgat {
+namespace {
+
+constexpr int kPools = 4;  // one of which is for scoring
+
+}  // namespace
+
+NonEdges::NonEdges(const Dataset& dataset)
+    : known_(symmetrise(dataset.graph).block()),
+      firsts_(nodes_on_side(dataset.graph.node_count(), dataset.side_of_node, 0)),
+      seconds_(nodes_on_side(dataset.graph.node_count(), dataset.side_of_node, 1)) {}
+
+double NonEdges::tries_for(int64_t wanted, Pool pool) const {
+  constexpr double kFewestFree = 0.01;  // bounds the work on a graph that is all but complete
+  const auto firsts = static_cast<double>(firsts_.size());
+  double taken = 0;
+  for (const NodeId node : firsts_)
+    taken += static_cast<double>(known_->by_receiver().row_size(node));
+  const double free =
+      std::max(kFewestFree, 1 - taken / firsts / static_cast<double>(seconds_.size()));
+  const double in_pool = pool == Pool::scoring ? 1.0 / kPools : 1 - 1.0 / kPools;
+  return static_cast<double>(wanted) / (firsts * free * in_pool);
+}
+
+NonEdges::Drawer::Drawer(const NonEdges& from, Pool pool, RandomKey key)
+    : from_(from), pool_(pool), key_(key), taken_(from.known_->receiver_count()) {}
+
+void NonEdges::Drawer::draw(NodeId node, double tries, Buffer<NodeId>& out, int64_t most) {
+  constexpr int64_t kRound = 512;
+  const uint64_t seed = key_.derive(node).bits();
+  const auto count = static_cast<int64_t>(tries + static_cast<double>(seed >> 11) * 0x1p-53);
+  if (count == 0) return;
+  uint8_t* taken = taken_.data();
+  const auto mark = [&](uint8_t value) {
+    for (const NodeId neighbour : row_indices(from_.known_->by_receiver(), node))
+      taken[neighbour] = value;
+    taken[node] = value;
+  };
+  mark(1);
+  const std::span<const NodeId> seconds = from_.seconds_;
+  const bool scoring = pool_ == Pool::scoring;
+  for (int64_t done = 0; done < count && most > 0; done += kRound) {
+    std::array<NodeId, kRound> drawn;
+    int64_t kept = 0;
+    for (int64_t i = done; i < std::min(done + kRound, count); ++i) {
+      const NodeId other = drawn[kept] =
+          seconds[(RandomKey(seed + i).bits() >> 32) * seconds.size() >> 32];
+      const bool in_pool = (pair_bits({}, node, other) % kPools == 0) == scoring;
+      kept += static_cast<int>(in_pool) & ~taken[other];  // a branch here would be a coin toss
+    }
+    out.insert(out.end(), drawn.begin(), drawn.begin() + std::min(kept, most));
+    most -= kept;
+  }
+  mark(0);
+}
+
+}  // namespace flashgat
