@@ -46,7 +46,9 @@ def small_graphs(data: Tensors) -> list[Data]:
     edges = torch.stack([data["senders"], data["receivers"]]).long()
     edges, values = to_undirected(edges, data["edge_features"], reduce="mean")
     edges, values = add_self_loops(edges, values, 0.0, len(data["features"]))
-    whole = Data(with_log_degree(data["features"], edges), edges, values if values.numel() else None)
+    whole = Data(
+        with_log_degree(data["features"], edges), edges, values if values.numel() else None
+    )
     graphs = [whole.subgraph(data["graph_of_node"] == g) for g in range(len(data["labels"]))]
     for graph, label in zip(graphs, data["labels"], strict=True):
         graph.y = label[None]
@@ -86,7 +88,9 @@ def graph_epoch(data: Tensors, wrap: Callable[[Any], Any]) -> Callable[[], None]
 def link_epoch(data: Tensors, wrap: Callable[[Any], Any]) -> Callable[[], None]:
     nodes, width = data["features"].shape
     edges = torch.stack([data["senders"], data["receivers"]]).long()
-    pairs, held_out = (edges[:, data[name]].sort(0).values.unique(dim=1) for name in ("train", "validation"))
+    pairs, held_out = (
+        edges[:, data[name]].sort(0).values.unique(dim=1) for name in ("train", "validation")
+    )
     known, loops = to_undirected(edges), torch.arange(nodes).expand(2, -1)
     scored = held_out, negative_sampling(known, nodes, held_out.shape[1])
 
@@ -94,21 +98,35 @@ def link_epoch(data: Tensors, wrap: Callable[[Any], Any]) -> Callable[[], None]:
         return torch.cat([some, some.flip(0), loops], 1)
 
     visible = messages(pairs)
-    given = with_log_degree(data["features"] if width else torch.eye(nodes), visible).to_sparse_csr()
-    first, encoder, last = torch.nn.Linear(given.shape[1], 64), Encoder(64, 0, 0.1), torch.nn.Linear(64, 64)
+    given = with_log_degree(
+        data["features"] if width else torch.eye(nodes), visible
+    ).to_sparse_csr()
+    first, encoder, last = (
+        torch.nn.Linear(given.shape[1], 64),
+        Encoder(64, 0, 0.1),
+        torch.nn.Linear(64, 64),
+    )
     model, encode = torch.nn.ModuleList([first, encoder, last]), wrap(encoder)
     popularity, bias = (torch.zeros(size, requires_grad=True) for size in (64, 1))
     optimiser = torch.optim.Adam([*model.parameters(), popularity, bias], 0.01, weight_decay=1e-4)
 
     def loss(graph: torch.Tensor, positives: torch.Tensor, negatives: torch.Tensor) -> torch.Tensor:
         kept = F.dropout(given.values(), 0.8, model.training)
-        rows = first(torch.sparse_csr_tensor(given.crow_indices(), given.col_indices(), kept, given.shape))
+        rows = first(
+            torch.sparse_csr_tensor(given.crow_indices(), given.col_indices(), kept, given.shape)
+        )
         rows = encode(F.dropout(rows, 0.1, model.training), graph, None)
         rows = last(F.dropout(rows, 0.1, model.training))
         rows = rows - rows.mean(0) + popularity
         a, b = torch.cat([positives, negatives], 1)
-        logits = (rows.index_select(0, a) * rows.index_select(0, b)).sum(1) + bias - popularity @ popularity
-        return F.binary_cross_entropy_with_logits(logits, (torch.arange(len(a)) < positives.shape[1]).float())
+        logits = (
+            (rows.index_select(0, a) * rows.index_select(0, b)).sum(1)
+            + bias
+            - popularity @ popularity
+        )
+        return F.binary_cross_entropy_with_logits(
+            logits, (torch.arange(len(a)) < positives.shape[1]).float()
+        )
 
     def epoch() -> None:
         model.train()
@@ -126,7 +144,11 @@ def link_epoch(data: Tensors, wrap: Callable[[Any], Any]) -> Callable[[], None]:
 
 def main(folder: str, epochs: str, mode: str) -> None:
     data = load(folder)
-    wrap: Callable[[Any], Any] = (lambda model: torch.compile(model, dynamic=True)) if mode == "compiled" else lambda model: model
+    wrap: Callable[[Any], Any] = (
+        (lambda model: torch.compile(model, dynamic=True))
+        if mode == "compiled"
+        else lambda model: model
+    )
     epoch = (graph_epoch if "labels" in data else link_epoch)(data, wrap)
     times = []
     for _ in range(2 + int(epochs)):

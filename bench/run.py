@@ -145,7 +145,12 @@ class Bench:
             file, links, epochs = TASKS[name]
             flags = "--task", "link" if links else "graph", "--epochs", 10 * epochs, "--no-baseline"
             own: Results = {"": self.train(str(self.data / file), *flags)}
-            command = [self.peers.folder / "pyg/bin/python", Path(__file__).with_name("peer_tasks.py"), self.workload(name), epochs]
+            command = [
+                self.peers.folder / "pyg/bin/python",
+                Path(__file__).with_name("peer_tasks.py"),
+                self.workload(name),
+                epochs,
+            ]
             peers = {mode: measure([*command, mode], KEEP_MEMORY) for mode in ("eager", "compiled")}
             row(name, *time_cells(peers, own))
 

@@ -49,14 +49,20 @@ def load_dataset(
     name: str | os.PathLike[str], data_dir: str | os.PathLike[str] | None = None, task: str = ""
 ) -> Dataset:
     """Reads what `flashgat train --dataset` does, downloading it if need be. Features are dense."""
-    data = load_native(name, data_dir) if not task else published_tables(name, data_dir, task).fit(0, 0, 0).dataset
+    data = (
+        load_native(name, data_dir)
+        if not task
+        else published_tables(name, data_dir, task).fit(0, 0, 0).dataset
+    )
     labels = np.asarray(None if data.level == "link" else data.labels())
     if data.class_names and labels.ndim == 1:  # as a model that is trained on it predicts them
         names = data.class_names  # as text if one is -1, which would stand for a missing label
         classes = np.array(names) if "-1" in names else class_array(names)
         labels = np.append(classes, "" if classes.dtype.kind == "U" else -1)[np.maximum(labels, -1)]
     features, edge_features = data.features(), data.edge_features()
-    train, validation, test = (np.array(ids, np.int32) for ids in (data.train, data.validation, data.test))
+    train, validation, test = (
+        np.array(ids, np.int32) for ids in (data.train, data.validation, data.test)
+    )
     graph = Graph._of(data.graph())
     if senders := data.side_of_node.count(0):
         graph = Graph(graph.senders, graph.receivers - senders, (senders, len(features) - senders))
@@ -86,17 +92,23 @@ def load_native(
         return _core.Dataset.load(os.fspath(name), data_dir or "", show)
 
 
-def published_tables(name: str | os.PathLike[str], data_dir: str | os.PathLike[str] | None, task: str) -> _core.Tables:
+def published_tables(
+    name: str | os.PathLike[str], data_dir: str | os.PathLike[str] | None, task: str
+) -> _core.Tables:
     """A data set as tables, for a task that may not be its own."""
     settings = {"task": task} if task else {}
     if _core.is_table_bundle(name):
         return _core.Tables.read([*[""] * 5, name], [None] * 5, None, settings, None)
     if task != "link":
-        raise _core.UsageError(f"{name} has its own task and split; only its links can be predicted instead")
+        raise _core.UsageError(
+            f"{name} has its own task and split; only its links can be predicted instead"
+        )
     return _core.Tables.of(load_native(name, data_dir), settings, None)
 
 
-def to_native(data: Dataset, level: str = "", labelled: bool = True) -> tuple[_core.Dataset, object]:
+def to_native(
+    data: Dataset, level: str = "", labelled: bool = True
+) -> tuple[_core.Dataset, object]:
     """The native data set, and the features that it borrows. `level` overrides the task's."""
     graph, features = native_graph(data.graph), feature_arrays(data.features)
     own_level, kind = _core.parse_task(data.task) if data.task else ("", "")
@@ -111,13 +123,21 @@ def to_native(data: Dataset, level: str = "", labelled: bool = True) -> tuple[_c
         names, graphs = np.unique(owners, return_inverse=True)
         native = _core.Dataset.from_arrays(data.name, graph, features, graphs.astype(np.int32))
         if not level and data.labels is not None:
-            level = "graph" if np.shape(data.labels)[:1] == (len(names),) != (graph.sender_count,) else "node"
+            level = (
+                "graph"
+                if np.shape(data.labels)[:1] == (len(names),) != (graph.sender_count,)
+                else "node"
+            )
         native.level = level or "node"
         if labelled:
-            _add_labels(native, data, kind, max(len(names), 1) if level == "graph" else graph.sender_count)
+            _add_labels(
+                native, data, kind, max(len(names), 1) if level == "graph" else graph.sender_count
+            )
     if data.edge_features is not None:
         values = np.asarray(data.edge_features, dtype=np.float32)
-        native.set_edge_features(np.ascontiguousarray(values[:, None] if values.ndim == 1 else values))
+        native.set_edge_features(
+            np.ascontiguousarray(values[:, None] if values.ndim == 1 else values)
+        )
     return native, features
 
 
@@ -169,7 +189,9 @@ def _class_of(label: Any) -> Any:
     if label is None or label != label or label == -1:
         return None
     if isinstance(label, float | np.floating) and not float(label).is_integer():
-        raise Error(f"labels must be classes, as integers or text, got {label}; or set task='regression'")
+        raise Error(
+            f"labels must be classes, as integers or text, got {label}; or set task='regression'"
+        )
     return int(label)
 
 
@@ -183,4 +205,8 @@ def _given_splits(data: Dataset, count: int, noun: str) -> list[Ids]:
         for given, name in ((data.validation, "validation"), (data.test, "test"))
     )
     others = np.setdiff1d(np.arange(count), np.concatenate([validation, test]))
-    return [node_ids(others if data.train is None else data.train, count, "train", noun), validation, test]
+    return [
+        node_ids(others if data.train is None else data.train, count, "train", noun),
+        validation,
+        test,
+    ]

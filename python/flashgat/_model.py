@@ -52,7 +52,10 @@ class Model:
             self._native = _core.Model.load(Path(folder, "model"))
 
     def predict(
-        self, graph: Graph | Tables | Dataset, features: Features = None, nodes: ArrayLike | None = None
+        self,
+        graph: Graph | Tables | Dataset,
+        features: Features = None,
+        nodes: ArrayLike | None = None,
     ) -> NDArray[Any]:
         """See `Predictor.predict`."""
         return Predictor(self, graph, features).predict(nodes)
@@ -82,7 +85,10 @@ class Model:
         return figures_of(self._native, data, str(device))
 
     def embeddings(
-        self, graph: Graph | Tables | Dataset, features: Features = None, nodes: ArrayLike | None = None
+        self,
+        graph: Graph | Tables | Dataset,
+        features: Features = None,
+        nodes: ArrayLike | None = None,
     ) -> Floats:
         """See `Predictor.embeddings`."""
         return Predictor(self, graph, features).embeddings(nodes)

@@ -134,7 +134,9 @@ class Predictor:
 
     def link_logits(self, sources: ArrayLike, targets: ArrayLike) -> Floats:
         """For a model of links, the logit of each pair."""
-        return self._native.link_logits(self._sides[0].find(sources), self._sides[1].find(targets))[0]
+        return self._native.link_logits(self._sides[0].find(sources), self._sides[1].find(targets))[
+            0
+        ]
 
     def link_probabilities(self, sources: ArrayLike, targets: ArrayLike) -> Floats:
         """The sigmoid of those: the chance of a link where half of all pairs asked about are."""

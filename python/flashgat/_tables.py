@@ -22,7 +22,14 @@ class Tables:
     """
 
     def __init__(
-        self, edges: Any, nodes: Any = None, features: Any = None, *, graphs: Any = None, to_nodes: Any = None, **settings: object
+        self,
+        edges: Any,
+        nodes: Any = None,
+        features: Any = None,
+        *,
+        graphs: Any = None,
+        to_nodes: Any = None,
+        **settings: object,
     ) -> None:
         self._parts = edges, nodes, features, graphs, to_nodes
         given = {name: value for name, value in settings.items() if value is not None}
@@ -41,7 +48,11 @@ class Tables:
         alone = all(part is None for part in parts[1:])
         if alone and _core.is_named_dataset(paths[0]) and not os.path.isfile(paths[0]):
             return _core.Tables.of(load_native(paths[0], None), self._settings, model)
-        paths = [*[""] * len(paths), paths[0]] if alone and _core.is_table_bundle(paths[0]) else [*paths, ""]
+        paths = (
+            [*[""] * len(paths), paths[0]]
+            if alone and _core.is_table_bundle(paths[0])
+            else [*paths, ""]
+        )
         matrix = None
         if parts[2] is not None and not paths[2] and not _is_frame(parts[2]):
             matrix, parts[2] = feature_arrays(parts[2]), None

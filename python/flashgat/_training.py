@@ -73,7 +73,9 @@ def train(
     options = _core.RunOptions(seed, checkpoint, resume and os.path.exists(checkpoint))
     done = _run(native, chosen, str(device), options, progress)
 
-    report = figures_of(done.model, native, str(device)) if summary or native.level != "node" else {}
+    report = (
+        figures_of(done.model, native, str(device)) if summary or native.level != "node" else {}
+    )
     history = [_epoch(epoch) for epoch in done.history]
     scores = _score(done.validation), _score(done.test)
     trained = Trained(
@@ -91,7 +93,9 @@ def train(
     return trained
 
 
-def cross_validate(data: Tables | Dataset | str | os.PathLike[str], folds: int = 10, **keywords: Any) -> list[Trained]:
+def cross_validate(
+    data: Tables | Dataset | str | os.PathLike[str], folds: int = 10, **keywords: Any
+) -> list[Trained]:
     """Trains once for each fold, with the keywords of `train`.
 
     Each example is a test example once. The epoch to keep is chosen on some of the others.
@@ -101,14 +105,18 @@ def cross_validate(data: Tables | Dataset | str | os.PathLike[str], folds: int =
     return [train(data, fold=(index, folds), **keywords) for index in range(folds)]
 
 
-def _open(data: Any, task: str, data_dir: Any, deal: tuple[int, int, int]) -> tuple[_core.Dataset, str, object]:
+def _open(
+    data: Any, task: str, data_dir: Any, deal: tuple[int, int, int]
+) -> tuple[_core.Dataset, str, object]:
     """The native data set, its summary if it is from tables, and the arrays that it borrows.
 
     `deal` is the seed, the fold and the number of folds.
     """
     level = _core.parse_task(task)[0] if task else ""
     if isinstance(data, Dataset):
-        native, borrowed = to_native(data if level == "link" or not task else replace(data, task=task), level)
+        native, borrowed = to_native(
+            data if level == "link" or not task else replace(data, task=task), level
+        )
         if deal[2]:
             native.deal(*deal)
         return native, "", borrowed

@@ -6,9 +6,9 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "bindings.h"
 #include "data/json_forms.h"
 #include "device/device.h"
-#include "bindings.h"
 #include "tensors.h"
 
 namespace flashgat::python {
@@ -53,7 +53,8 @@ std::vector<Output<float>> attention(const Predictor& predictor) {
 }
 
 // The nodes and their new neighbours as [2, links], and the logits as [1, links].
-std::pair<Output<NodeId>, Output<float>> top_links(const Predictor& predictor, int count, const Input<NodeId, 1>& nodes) {
+std::pair<Output<NodeId>, Output<float>> top_links(const Predictor& predictor, int count,
+                                                   const Input<NodeId, 1>& nodes) {
   Matrix<NodeId> ends;
   Output<float> logits = computed([&] {
     const std::vector<Link> links = predictor.top_links(count, span_of(nodes));
@@ -82,7 +83,8 @@ void bind_model(nb::module_& module) {
       .def_prop_ro("class_names", [](const Model& model) { return model.spec().class_names; })
       .def_prop_ro("task",
                    [](const Model& model) { return std::string(name_of(model.spec().task)); })
-      .def_prop_ro("level", [](const Model& model) { return std::string(name_of(model.spec().level)); })
+      .def_prop_ro("level",
+                   [](const Model& model) { return std::string(name_of(model.spec().level)); })
       .def_prop_ro("from_tables", [](const Model& model) { return !model.spec().schema.empty(); })
       .def_prop_ro("label_input",
                    [](const Model& model) { return model.spec().encoding.label_input; });
@@ -105,13 +107,16 @@ void bind_model(nb::module_& module) {
                 [&] { return nodes ? self.embeddings(span_of(*nodes)) : self.embeddings(); });
           },
           nb::arg("nodes").none())
-      .def("node_embeddings", [](const Predictor& self) { return computed([&] { return self.node_embeddings(); }); })
-      .def("link_logits", [](const Predictor& self, const Input<NodeId, 1>& nodes, const Input<NodeId, 1>& others) {
-        return computed([&] {
-          const std::vector<float> logits = self.link_logits(span_of(nodes), span_of(others));
-          return Matrix<float>({logits.data(), 1, std::ssize(logits)});
-        });
-      })
+      .def("node_embeddings",
+           [](const Predictor& self) { return computed([&] { return self.node_embeddings(); }); })
+      .def(
+          "link_logits",
+          [](const Predictor& self, const Input<NodeId, 1>& nodes, const Input<NodeId, 1>& others) {
+            return computed([&] {
+              const std::vector<float> logits = self.link_logits(span_of(nodes), span_of(others));
+              return Matrix<float>({logits.data(), 1, std::ssize(logits)});
+            });
+          })
       .def("top_links", &top_links)
       .def("attention", &attention)
       .def("graph", &Predictor::graph);

@@ -55,8 +55,9 @@ Tables read(const Paths& paths, const Frames& frames, const std::optional<Featur
             const TableSettings& given, const Model* model) {
   const std::string schema = model != nullptr ? model->spec().schema : "";
   const TableSettings settings = Tables::Linked::settings_for(given, schema);
-  RawTables raw = read_tables({paths.at(0), paths.at(1), paths.at(2), paths.at(5), paths.at(3), paths.at(4)},
-                              Tables::Linked::reading_options(settings, schema));
+  RawTables raw =
+      read_tables({paths.at(0), paths.at(1), paths.at(2), paths.at(5), paths.at(3), paths.at(4)},
+                  Tables::Linked::reading_options(settings, schema));
   const auto fill_in = [&](auto& part, size_t place, const char* name) {
     if (const std::optional<Frame>& frame = frames.at(place)) part = table_of(name, *frame);
   };
@@ -80,19 +81,27 @@ void bind_tables(nb::module_& module) {
       .value("if_present", TargetUse::if_present)
       .value("required", TargetUse::required);
   nb::class_<Tables>(module, "Tables")
-      .def_static("read", &read, nb::arg("paths"), nb::arg("frames"), nb::arg("matrix").none(), nb::arg("settings"), nb::arg("model").none(), WithoutGil())
-      .def_static("of",
+      .def_static("read", &read, nb::arg("paths"), nb::arg("frames"), nb::arg("matrix").none(),
+                  nb::arg("settings"), nb::arg("model").none(), WithoutGil())
+      .def_static(
+          "of",
           [](const Dataset& dataset, const TableSettings& settings, const Model* model) {
             return Tables::of(dataset, settings, model != nullptr ? model->spec().schema : "");
           },
           nb::arg("dataset"), nb::arg("settings"), nb::arg("model").none(), WithoutGil())
-      .def("fit", [](const Tables& tables, uint64_t seed, int fold, int folds) { return tables.fit(seed, {fold, folds}); }, WithoutGil())
+      .def(
+          "fit",
+          [](const Tables& tables, uint64_t seed, int fold, int folds) {
+            return tables.fit(seed, {fold, folds});
+          },
+          WithoutGil())
       .def("apply", &Tables::apply, WithoutGil());
   module.def("is_table_bundle", &is_table_bundle);
   module.def("is_named_dataset", [](const std::string& name) { return is_named_dataset(name); });
   module.def("parse_task", [](const std::string& words) {
     const TableOptions options = TableOptions::of({{"task", words}});
-    return std::pair(options.level ? std::string(name_of(*options.level)) : "", options.task ? std::string(name_of(*options.task)) : "");
+    return std::pair(options.level ? std::string(name_of(*options.level)) : "",
+                     options.task ? std::string(name_of(*options.task)) : "");
   });
   module.def("table_options", [] {
     std::map<std::string, std::string> help;

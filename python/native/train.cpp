@@ -22,13 +22,19 @@ using Integers = Input<int32_t, 1>;
 using LabelArray = std::variant<Integers, Input<float, 2>>;
 
 // Python's side keeps dense features alive.
-Dataset from_arrays(std::string name, const Graph& graph, const FeatureArrays& features, const Integers& graph_of_node) {
-  return {.name = std::move(name), .graph = graph, .features = features_of(features), .graph_of_node = vector_of(graph_of_node)};
+Dataset from_arrays(std::string name, const Graph& graph, const FeatureArrays& features,
+                    const Integers& graph_of_node) {
+  return {.name = std::move(name),
+          .graph = graph,
+          .features = features_of(features),
+          .graph_of_node = vector_of(graph_of_node)};
 }
 
-void set_labels(Dataset& dataset, const LabelArray& labels, std::vector<std::string> class_names, bool regression) {
+void set_labels(Dataset& dataset, const LabelArray& labels, std::vector<std::string> class_names,
+                bool regression) {
   const auto* classes = std::get_if<Integers>(&labels);
-  dataset.labels = classes != nullptr ? Labels(vector_of(*classes)) : Labels(Matrix<float>(view_of(std::get<1>(labels))));
+  dataset.labels = classes != nullptr ? Labels(vector_of(*classes))
+                                      : Labels(Matrix<float>(view_of(std::get<1>(labels))));
   dataset.class_names = std::move(class_names);
   dataset.regression = regression;
 }
@@ -79,17 +85,29 @@ Trained train(const Dataset& dataset, const Recipe& recipe, std::string_view dev
 void bind_dataset(nb::module_& module) {
   nb::class_<Dataset>(module, "Dataset")
       .def_static("from_arrays", &from_arrays)
-      .def_static("of_links", [](const Graph& graph, const FeatureArrays& features, bool bipartite) {
-        return link_dataset(graph, features_of(features), bipartite);
-      })
+      .def_static("of_links",
+                  [](const Graph& graph, const FeatureArrays& features, bool bipartite) {
+                    return link_dataset(graph, features_of(features), bipartite);
+                  })
       .def("set_labels", &set_labels)
-      .def("set_splits", [](Dataset& dataset, const Integers& train, const Integers& validation, const Integers& test) {
-        set_splits(dataset, {vector_of(train), vector_of(validation), vector_of(test)});
-      })
-      .def("deal", [](Dataset& dataset, uint64_t seed, int fold, int folds) { deal_splits(dataset, {seed, {fold, folds}}); })
-      .def_prop_rw("level", [](const Dataset& dataset) { return std::string(name_of(dataset.level)); },
-          [](Dataset& dataset, std::string_view name) { dataset.level = from_name<Level>(name, "task"); })
-      .def("set_edge_features", [](Dataset& dataset, const Input<float, 2>& values) { dataset.edge_features = Matrix<float>(view_of(values)); })
+      .def("set_splits",
+           [](Dataset& dataset, const Integers& train, const Integers& validation,
+              const Integers& test) {
+             set_splits(dataset, {vector_of(train), vector_of(validation), vector_of(test)});
+           })
+      .def("deal",
+           [](Dataset& dataset, uint64_t seed, int fold, int folds) {
+             deal_splits(dataset, {seed, {fold, folds}});
+           })
+      .def_prop_rw(
+          "level", [](const Dataset& dataset) { return std::string(name_of(dataset.level)); },
+          [](Dataset& dataset, std::string_view name) {
+            dataset.level = from_name<Level>(name, "task");
+          })
+      .def("set_edge_features",
+           [](Dataset& dataset, const Input<float, 2>& values) {
+             dataset.edge_features = Matrix<float>(view_of(values));
+           })
       .def("edge_features", [](const Dataset& dataset) { return to_numpy(dataset.edge_features); })
       .def_static(
           "load",

@@ -64,16 +64,17 @@ class BackwardPass {
     for (int64_t edge = 0; edge < grad_weights.rows; ++edge) *grad_weights.row(edge) = 0;
     by_receiver_.run([&](const EdgeTile& tile, Workspace<T>& work, int task) {
       start_receivers(tile, task);
-      const EdgeTerms terms = edge_terms(tile, work);
+      const EdgeTerms terms = edge_terms(tile, work, true);
       total_dots(tile, terms, work);
       score.add_edges(tile, score_gradients(tile, terms, work), work, task);
     });
     by_sender_.run([&](const EdgeTile& tile, Workspace<T>& work, int task) {
-      const EdgeTerms terms = edge_terms(tile, work);
+      const bool known = score.keeps_edges();
+      const EdgeTerms terms = edge_terms(tile, work, !known);
       gather_sum<T, 1>(tile, {{{terms.weights, tile.of(pass_.gradients.senders)}}},
                        GatheredRows<T>(grad_sum_, tile.receivers), work);
       undo_message_dropout(tile);
-      score.add_edges(tile, score_gradients(tile, terms, work), work, task);
+      score.add_edges(tile, known ? nullptr : score_gradients(tile, terms, work), work, task);
     });
     score.finish();
   }
@@ -164,10 +165,12 @@ class BackwardPass {
     T* dots;     ///< α k (g·v + G)
   };
 
-  HWY_NOINLINE EdgeTerms edge_terms(const EdgeTile& tile, Workspace<T>& work) const {
+  HWY_NOINLINE EdgeTerms edge_terms(const EdgeTile& tile, Workspace<T>& work,
+                                    bool with_dots) const {
     const int64_t count = tile.entries * heads_;
     const EdgeTerms terms = {edge_scores(attention_, pass_.record, tile, work),
-                             work.weights.reserve(count), edge_dots(tile, work)};
+                             work.weights.reserve(count),
+                             with_dots ? edge_dots(tile, work) : nullptr};
     T* log_sums = work.gathered.reserve(count);
     gather_heads<T>(log_sums_, tile.receivers, tile.entries, log_sums);
     fill_padded(terms.alpha, count,
@@ -178,7 +181,7 @@ class BackwardPass {
     fill_padded(terms.weights, count,
                 [=, factors = edge_factors(attention_, tile, work)](int64_t i) {
                   const Vec<T> weight = with_factors(load(terms.alpha + i), factors, i);
-                  store<T>(weight * load(terms.dots + i), terms.dots + i);
+                  if (with_dots) store<T>(weight * load(terms.dots + i), terms.dots + i);
                   return weight;
                 });
     return terms;

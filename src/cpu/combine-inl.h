@@ -54,6 +54,7 @@ class Combine {
 
   HWY_NOINLINE HWY_FLATTEN void backward(const Tile tile, const ConstView<T> sums,
                                          const Gradients grad) const {
+    if (only_adds() && !grad.residual) return add_up(tile.of(grad.output), grad.bias);
     specialised([=](const Combine self) {
       for (int64_t row = tile.first_row; row < tile.first_row + tile.rows; ++row) {
         for_each_vector<T>(self.width_, [&](int64_t c, auto lanes) {
@@ -74,20 +75,30 @@ class Combine {
   }
 
  private:
+  HWY_INLINE static void add_up(const ConstView<T> rows, T* totals) {
+    for_each_vector<T>(totals != nullptr ? rows.cols : 0, [=](int64_t c, auto lanes) {
+      Vec<T> sum = lanes.load(totals + c);
+      for (int64_t row = 0; row < rows.rows; ++row) sum += lanes.load(rows.row(row) + c);
+      lanes.store(sum, totals + c);
+    });
+  }
+
   // Calls body with a copy, which cannot alias the stores. For the usual layers the copy's options
   // are constants, so that their tests leave the loops.
   template <class Body>
   HWY_INLINE void specialised(const Body& body) const {
-    const auto usual = [&](Activation activation) {
+    const auto usual = [&](Activation activation, ConstView<T> residual) {
       Combine self = *this;
       self.groups_ = 1;
-      self.residual_ = {};
+      self.residual_ = residual;
       self.activation_ = activation;
       body(self);
     };
-    const bool plain = groups_ == 1 && !residual_ && bias_ != nullptr;
-    if (plain && activation_ == Activation::elu) return usual(Activation::elu);
-    if (plain && activation_ == Activation::none) return usual(Activation::none);
+    if (groups_ == 1 && bias_ != nullptr) {
+      if (!residual_ && activation_ == Activation::elu) return usual(Activation::elu, {});
+      if (!residual_ && activation_ == Activation::none) return usual(Activation::none, {});
+      if (activation_ == Activation::none) return usual(Activation::none, residual_);
+    }
     body(*this);
   }
 

@@ -126,12 +126,21 @@ class GatGradients {
     std::fill_n(grad_edges.data, grad_edges.size(), T(0));  // for pruned edges
   }
 
+  /// Whether the receivers' sweep leaves each edge's gradient, so that the senders' need not give
+  /// it.
+  bool keeps_edges() const { return static_cast<bool>(attention_.edge_features); }
+
   /// From the gradient of each edge's score. Receivers come first, in a sweep of their own.
   void add_edges(const EdgeTile& tile, T* grad_scores, Workspace<T>& work, int task) const {
     const int64_t heads = attention_.heads;
-    const T* slopes = work.slopes.data();
-    fill_padded(grad_scores, tile.entries * heads,
-                [=](int64_t i) { return load(grad_scores + i) * load(slopes + i); });
+    if (grad_scores == nullptr) {
+      grad_scores = work.dots.reserve(tile.entries * heads);
+      gather_heads<T>(pass_.scratch.grad_edge_scores, tile.ids, tile.entries, grad_scores);
+    } else {
+      fill_padded(grad_scores, tile.entries * heads, [=, slopes = work.slopes.data()](int64_t i) {
+        return load(grad_scores + i) * load(slopes + i);
+      });
+    }
     if (tile.side == kReceivers && attention_.edge_features) {
       for (int64_t edge = 0; edge < tile.entries; ++edge) {
         copy_exactly(grad_scores + edge * heads, heads,

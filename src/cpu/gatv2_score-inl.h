@@ -110,6 +110,8 @@ class Gatv2Gradients {
     }
   }
 
+  static constexpr bool keeps_edges() { return false; }
+
   /// Receivers come first, in a sweep of their own. For senders it adds to the messages' gradient.
   void add_edges(const EdgeTile& tile, const T* grad_scores, Workspace<T>& work, int task) const {
     const MatrixView<T> sums = work.wide_rows.matrix(tile.rows, attention_.row_width());

@@ -13,41 +13,49 @@
 HWY_BEFORE_NAMESPACE();
 namespace flashgat::cpu::HWY_NAMESPACE {
 
-// Calls body(graph, its nodes, the factor of a mean or sum, column, lanes).
+// Calls body(kind, graph, its nodes, the total's factor). The kind is max or sum, as a constant, so
+// that its test leaves the loops.
 template <class T, class Body>
-void for_each_pooled_vector(const Pool<T> pool, const Body body) {
+void for_each_graph(const Pool<T> pool, const Body body) {
   const Adjacency& members = static_cast<const Block&>(*pool.members).by_receiver();
   Sweep(members, members.rows(), 1, pool.nodes.cols).run([&](const Tile& tile, int) HWY_FLATTEN {
+    const Body copy = body;  // which cannot alias the stores
     for (int64_t graph = tile.first_row; graph < tile.first_row + tile.rows; ++graph) {
       const std::span<const NodeId> nodes = row_indices(members, graph);
       const Vec<T> factor = splat(pooling_factor(pool.kind, pool.scale, std::ssize(nodes)));
-      for_each_vector<T>(pool.nodes.cols,
-                         [&](int64_t c, auto lanes) { body(graph, nodes, factor, c, lanes); });
+      if (pool.kind == Pooling::max) {
+        copy(Pooling::max, graph, nodes, factor);
+      } else {
+        copy(Pooling::sum, graph, nodes, factor);
+      }
     }
   });
 }
 
 template <class T>
 void pool_graphs(const Pool<T> pool, const MatrixView<T> out) {
-  for_each_pooled_vector(pool, [=](int64_t graph, auto nodes, auto factor, int64_t c, auto lanes) {
-    Vec<T> total = lanes.load(pool.nodes.row(nodes[0]) + c);
-    for (const NodeId node : nodes.subspan(1))
-      total = pool_step(pool.kind, total, lanes.load(pool.nodes.row(node) + c));
-    lanes.store(total * factor, out.row(graph) + c);
+  for_each_graph(pool, [=](Pooling kind, int64_t graph, auto nodes, Vec<T> factor) {
+    for_each_vector<T>(out.cols, [=](int64_t c, auto lanes) {
+      Vec<T> total = lanes.load(pool.nodes.row(nodes[0]) + c);
+      for (const NodeId node : nodes.subspan(1))
+        total = pool_step(kind, total, lanes.load(pool.nodes.row(node) + c));
+      lanes.store(total * factor, out.row(graph) + c);
+    });
   });
 }
 
 template <class T>
 void pool_graphs_backward(const Pool<T> pool, const PoolGradients<T> grad) {
-  for_each_pooled_vector(pool, [=](int64_t graph, auto nodes, auto factor, int64_t c, auto lanes) {
-    const Vec<T> pooled = lanes.load(grad.pooled.row(graph) + c);
-    Vec<T> left = lanes.load(grad.upstream.row(graph) + c) * factor;
-    for (const NodeId node : nodes) {
-      T* to = grad.nodes.row(node) + c;
-      const Vec<T> own =
-          pool_gradient(pool.kind, lanes.load(pool.nodes.row(node) + c), pooled, left);
-      lanes.store(grad.write == Write::accumulate ? own + lanes.load(to) : own, to);
-    }
+  for_each_graph(pool, [=](Pooling kind, int64_t graph, auto nodes, Vec<T> factor) {
+    for_each_vector<T>(pool.nodes.cols, [=](int64_t c, auto lanes) {
+      const Vec<T> pooled = lanes.load(grad.pooled.row(graph) + c);
+      Vec<T> left = lanes.load(grad.upstream.row(graph) + c) * factor;
+      for (const NodeId node : nodes) {
+        T* to = grad.nodes.row(node) + c;
+        const Vec<T> own = pool_gradient(kind, lanes.load(pool.nodes.row(node) + c), pooled, left);
+        lanes.store(grad.write == Write::accumulate ? own + lanes.load(to) : own, to);
+      }
+    });
   });
 }
 

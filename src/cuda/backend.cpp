@@ -107,7 +107,8 @@ class CudaBackend final : public GpuBackend {
     const MatrixView<float> sent =
         gpu_.workspace().grad_senders.resize(queue(), nodes.rows, nodes.cols);
     const auto gather = [&](const SparseRows& partners, MatrixView<float> out) {
-      gather_rows(nodes, partners, out, {.columns = static_cast<int32_t>(nodes.rows), .values = gradients.upstream}, 1);
+      gather_rows(nodes, partners, out,
+                  {.columns = static_cast<int32_t>(nodes.rows), .values = gradients.upstream}, 1);
     };
     gather(pairs.by_receiver(), gradients.nodes);
     gather(pairs.by_sender(), sent);
@@ -163,14 +164,19 @@ class CudaBackend final : public GpuBackend {
                       MatrixView<float> out) const {
     const auto& matrix = static_cast<const DeviceCsr&>(*x.matrix);
     gather_rows(dense, transposed ? matrix.by_column() : matrix.by_row(), out,
-                {.mask = Mask::of(x.mask.dropout, x.mask.ids), .features = static_cast<uint32_t>(matrix.cols()), .transposed = transposed, .columns = static_cast<int32_t>(dense.rows)},
+                {.mask = Mask::of(x.mask.dropout, x.mask.ids),
+                 .features = static_cast<uint32_t>(matrix.cols()),
+                 .transposed = transposed,
+                 .columns = static_cast<int32_t>(dense.rows)},
                 x.mask.dropout.active() ? x.masks : 1);
   }
 
-  void gather_rows(ConstView<float> dense, const SparseRows& rows, MatrixView<float> out, SparseProductArguments arguments, int heads) const {
+  void gather_rows(ConstView<float> dense, const SparseRows& rows, MatrixView<float> out,
+                   SparseProductArguments arguments, int heads) const {
     arguments.dense = dense;
     arguments.out = out;
-    const RowPlan plan = plan_rows(heads, static_cast<int>(out.cols / heads), aligned({dense, out}), true);
+    const RowPlan plan =
+        plan_rows(heads, static_cast<int>(out.cols / heads), aligned({dense, out}), true);
     with_layout(plan.layout, [&]<class L>(L) {
       gpu_.sweep<SparseProduct<L>>(arguments, rows, out.rows, plan.shape);
     });

@@ -211,17 +211,21 @@ bool is_bag_of_words(const Features& features) {
   constexpr int64_t kLeastInARow = 8;
   constexpr double kDensest = 0.1;
   const auto is_one = [](const Csr<float>& sparse) {
-    return sparse.cols >= kLeastWidth && sparse.entries() >= kLeastInARow * std::max<int64_t>(sparse.rows(), 1) &&
-           static_cast<double>(sparse.entries()) <= kDensest * static_cast<double>(sparse.rows() * sparse.cols) &&
+    return sparse.cols >= kLeastWidth &&
+           sparse.entries() >= kLeastInARow * std::max<int64_t>(sparse.rows(), 1) &&
+           static_cast<double>(sparse.entries()) <=
+               kDensest * static_cast<double>(sparse.rows() * sparse.cols) &&
            std::ranges::all_of(sparse.values, [](float value) { return value >= 0; });
   };
-  return std::visit([&]<class Stored>(const Stored& stored) {
-    if constexpr (std::is_same_v<Stored, Csr<float>>) {
-      return is_one(stored);
-    } else {
-      return is_one(cpu_backend<float>().compress(stored, kDensest).value_or(Csr<float>()));
-    }
-  }, features);
+  return std::visit(
+      [&]<class Stored>(const Stored& stored) {
+        if constexpr (std::is_same_v<Stored, Csr<float>>) {
+          return is_one(stored);
+        } else {
+          return is_one(cpu_backend<float>().compress(stored, kDensest).value_or(Csr<float>()));
+        }
+      },
+      features);
 }
 
 Csr<float> join_columns(int64_t rows, std::span<const EncodedColumn> columns,

@@ -105,7 +105,9 @@ Dataset read_path(const fs::path& path) {
   }
   const Found found = search(path);
   if (found.empty() && fs::exists(path / "ppi.zip")) return read_ppi(path / "ppi.zip");
-  require(!found.empty(), "{} holds neither Planetoid files (ind.NAME.*) nor those of PPI, TU or OGB", path.string());
+  require(!found.empty(),
+          "{} holds neither Planetoid files (ind.NAME.*) nor those of PPI, TU or OGB",
+          path.string());
   const auto& [folder, name] = *found.begin();
   require(found.size() == 1, "{} holds {} data sets; name one's folder or file, such as {}",
           path.string(), found.size(),
@@ -116,7 +118,8 @@ Dataset read_path(const fs::path& path) {
 }  // namespace
 
 bool is_named_dataset(std::string_view name) {
-  return std::ranges::count(std::array{"cora", "citeseer", "pubmed", "ppi", "demo"}, lower_case(name)) > 0;
+  return std::ranges::count(std::array{"cora", "citeseer", "pubmed", "ppi", "demo"},
+                            lower_case(name)) > 0;
 }
 
 Dataset load_dataset(std::string_view name_or_path, const DataSource& source) {

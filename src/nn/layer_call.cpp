@@ -165,7 +165,8 @@ void sum_over_samples(const LayerCall<T>& call, MatrixView<T> repeated, MatrixVi
 // From the gradients of the projected rows to those of the inputs and the projections' parameters.
 template <class T>
 void projections_backward(const LayerCall<T>& call, const Steps<T>& steps, ConstView<T> of_senders,
-                          const GradientViews<T>& grad, LayerScratch<T>& scratch) {
+                          ConstView<T> of_residual, const GradientViews<T>& grad,
+                          LayerScratch<T>& scratch) {
   using enum Parameter;
   using enum Write;
   const Backend<T>& backend = *call.backend;
@@ -186,7 +187,7 @@ void projections_backward(const LayerCall<T>& call, const Steps<T>& steps, Const
           of[shared ? weight_bias : receiver_bias], shared ? accumulate : overwrite});
   }
   if (call.options.residual != Residual::none) {
-    back(steps.residual(), scratch.residual,
+    back(steps.residual(), of_residual,
          {receivers, accumulate, of[residual_weight], of[residual_bias]});
   }
   if (grad.senders && steps.drops_first(call.senders)) {
@@ -317,7 +318,7 @@ void LayerCall<T>::backward(const LayerRecord<T>& record, const AttentionResults
       steps.normalises() ? normalise_backward(*this, steps.normalisation(), upstream.output,
                                               gradients.parameters, scratch.before_norm)
                          : upstream.output;
-  if (!attends()) return projections_backward(*this, steps, of_output, gradients, scratch);
+  if (!attends()) return projections_backward(*this, steps, of_output, {}, gradients, scratch);
 
   const Attention<T> attention = steps.attention();
   const auto like = [&](ConstView<T> operand, Array<T>& room) {
@@ -327,7 +328,10 @@ void LayerCall<T>::backward(const LayerRecord<T>& record, const AttentionResults
   Steps<T>::set_parameters(grad, gradients.parameters);
   grad.senders = like(attention.senders, scratch.senders);
   grad.receivers = like(attention.receivers, scratch.receivers);
-  grad.residual = like(attention.residual, scratch.residual);
+  // A residual that is only added to the output has the output's gradient.
+  const bool only_added =
+      attention.activation == Activation::none && attention.residual.cols == of_output.cols;
+  if (!only_added) grad.residual = like(attention.residual, scratch.residual);
   grad.edge_weights = room_for_samples(*this, gradients.edge_weights, scratch.edge_weights);
   grad.edge_features = room_for_samples(*this, gradients.edge_features, scratch.edge_features);
   backend->attend_backward(
@@ -335,7 +339,8 @@ void LayerCall<T>::backward(const LayerRecord<T>& record, const AttentionResults
 
   sum_over_samples(*this, grad.edge_weights, gradients.edge_weights);
   sum_over_samples(*this, grad.edge_features, gradients.edge_features);
-  projections_backward<T>(*this, steps, scratch.senders, gradients, scratch);
+  projections_backward<T>(*this, steps, scratch.senders, only_added ? of_output : scratch.residual,
+                          gradients, scratch);
 }
 
 template struct LayerCall<float>;

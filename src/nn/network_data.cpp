@@ -59,7 +59,7 @@ NetworkInput NetworkData::of_graphs(size_t hops, std::span<const int32_t> target
 }
 
 GraphParts NetworkData::parts(std::span<const int32_t> targets) const {
-  static const int64_t kCachedNodes = getenv("PART") ? atoi(getenv("PART")) : 384;
+  constexpr int64_t kCachedNodes = 700;
   constexpr int64_t kFewestNodes = 64;
   constexpr int64_t kNodesThatFillAGpu = 1 << 20;
   const int64_t nodes = graphs().nodes_in(targets);

@@ -68,22 +68,26 @@ PairProducts<float> LinkReadout::embed(MatrixView<float> nodes, ConstView<float>
   return {nullptr, nodes, bias_.row(0)};
 }
 
-ConstView<float> LinkReadout::forward(const PlacedBlock& pairs, MatrixView<float> nodes, ConstView<float> parameter) {
+ConstView<float> LinkReadout::forward(const PlacedBlock& pairs, MatrixView<float> nodes,
+                                      ConstView<float> parameter) {
   step_ = embed(nodes, parameter);
   step_.pairs = &pairs;
   backend_.pair_products(step_, logits_.resize(backend_, pairs.edge_count(), 1).data);
   return logits_;
 }
 
-ConstView<float> LinkReadout::backward(ConstView<float> upstream, MatrixView<float> grad_parameter) {
+ConstView<float> LinkReadout::backward(ConstView<float> upstream,
+                                       MatrixView<float> grad_parameter) {
   using enum Write;
-  const MatrixView<float> grad_nodes = grad_nodes_.resize(backend_, step_.nodes.rows, step_.nodes.cols);
+  const MatrixView<float> grad_nodes =
+      grad_nodes_.resize(backend_, step_.nodes.rows, step_.nodes.cols);
   const MatrixView<float> grad_shift = grad_parameter.col_range(0, shift_.cols);
   const MatrixView<float> grad_bias = grad_parameter.col_range(shift_.cols, 1);
   backend_.pair_products_backward(step_, {upstream.data, grad_nodes, grad_bias.data});
 
   backend_.column_sums(grad_nodes, 1, grad_shift, overwrite);
-  backend_.column_sums(grad_shift, -1 / static_cast<float>(grad_nodes.rows), row_.view(), overwrite);
+  backend_.column_sums(grad_shift, -1 / static_cast<float>(grad_nodes.rows), row_.view(),
+                       overwrite);
   backend_.copy({row_.row(0), grad_nodes.rows, grad_nodes.cols, 0}, grad_nodes, accumulate);
   backend_.column_sums(grad_bias, -2, scalar_.view(), overwrite);
   backend_.matmul(scalar_, shift_, grad_shift, accumulate);

@@ -47,7 +47,8 @@ class LinkReadout {
   PairProducts<float> embed(MatrixView<float> nodes, ConstView<float> parameter);
 
   /// [pairs, 1]. It changes `nodes` as `embed` does.
-  ConstView<float> forward(const PlacedBlock& pairs, MatrixView<float> nodes, ConstView<float> parameter);
+  ConstView<float> forward(const PlacedBlock& pairs, MatrixView<float> nodes,
+                           ConstView<float> parameter);
   /// Returns the gradient of the nodes' rows.
   ConstView<float> backward(ConstView<float> upstream, MatrixView<float> grad_parameter);
 

@@ -89,7 +89,7 @@ template <class V>
 FLASHGAT_FORMULA V pool_gradient(Pooling kind, V x, V pooled, V& left) {
   if (kind != Pooling::max) return left;
   const V own = select(x < pooled, constant(x, 0), left);
-  left = left - own;
+  left = select(x < pooled, left, constant(x, 0));
   return own;
 }
 

@@ -91,7 +91,8 @@ LinkScores::LinkScores(const Model& model, const NetworkData& data) {
   embeddings_ =
       backend.fetch(pass.forward({model.weights(), weights.get()}, data.whole(hops_of(layers))));
   LinkReadout readout(cpu_backend<float>());
-  bias_ = *readout.embed(embeddings_.view(), model.weights()[layers.size() - 1][Parameter::readout]).bias;
+  bias_ = *readout.embed(embeddings_.view(), model.weights()[layers.size() - 1][Parameter::readout])
+               .bias;
 }
 
 std::vector<float> LinkScores::logits(const Graph& pairs) const {

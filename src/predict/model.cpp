@@ -16,7 +16,8 @@ void check_readout(const ModelSpec& spec) {
   require<UsageError>(spec.level == Level::node || !spec.encoding.label_input,
                       "only a model of nodes can take labels as input");
   require<UsageError>(
-      spec.level != Level::link || (last.readout == last.output_width() + 1 && spec.task == Task::multi_label),
+      spec.level != Level::link ||
+          (last.readout == last.output_width() + 1 && spec.task == Task::multi_label),
       "a model of links is multi_label, with a readout one wider than its last layer");
   if (kinds.empty()) return;
   require<UsageError>(last.score == Score::none, "a model of graphs must end with a linear layer");

@@ -111,9 +111,9 @@ struct DataKind {
 
 std::optional<Recipe> named_recipe(const std::string& name, DataKind data) {
   if (name == "general" && data.level == Level::graph) return general_recipe_for_graphs();
-  if (name == "general" && data.level == Level::link) return general_recipe_for_links(data.sparse_input);
-  if (name == "general")
-    return data.sparse_input ? general_recipe_for_words() : general_recipe();
+  if (name == "general" && data.level == Level::link)
+    return general_recipe_for_links(data.sparse_input);
+  if (name == "general") return data.sparse_input ? general_recipe_for_words() : general_recipe();
   if (name == "deep") return deep_recipe();
   if (name == "paper") return paper_recipe(data.name);
   if (name == "dgl") return Recipe();
@@ -194,7 +194,9 @@ Recipe load_recipe(std::string_view name_or_path, std::string_view dataset) {
 
 Recipe load_recipe(std::string_view name_or_path, const Dataset& dataset) {
   if (dataset.level != Level::link) return find_recipe(name_or_path, {dataset.name, dataset.level});
-  return find_recipe(name_or_path, {dataset.name, Level::link, dataset.feature_count() == 0 || is_bag_of_words(dataset.features)});
+  return find_recipe(name_or_path,
+                     {dataset.name, Level::link,
+                      dataset.feature_count() == 0 || is_bag_of_words(dataset.features)});
 }
 
 }  // namespace flashgat

@@ -34,12 +34,16 @@ def test_tables_with_a_table_of_graphs_are_a_graph_task(flashgat):
     assert np.mean(right) > 0.9
     chosen = rows_of(flashgat.run("predict", *unlabelled, *MODEL, "--graph", "m7,m2")[0])
     assert [row[:2] for row in chosen[1:]] == [rows[8][:2], rows[3][:2]]
-    assert 'no graph has the id "m999"' in flashgat.error("predict", *files, *MODEL, "--graph", "m999")
+    assert 'no graph has the id "m999"' in flashgat.error(
+        "predict", *files, *MODEL, "--graph", "m999"
+    )
 
 
 def test_ids_within_each_graph_and_any_order_of_rows_predict_the_same(flashgat, molecules):
     files = molecules.save_tables(molecules.tables())
-    flashgat.run("train", *files, "--target", "weight", "--edge-features", "bond", *QUICK, "--out", "model")
+    flashgat.run(
+        "train", *files, "--target", "weight", "--edge-features", "bond", *QUICK, "--out", "model"
+    )
     expected = flashgat.json("predict", *files, *MODEL)["predictions"]
 
     tables = molecules.tables(local_ids=True)
@@ -50,7 +54,9 @@ def test_ids_within_each_graph_and_any_order_of_rows_predict_the_same(flashgat, 
     for row in tables["edges"][1:]:
         row[1:3] = 9 - row[2], 9 - row[1]
     found = flashgat.json("predict", *molecules.save_tables(tables), *MODEL)["predictions"]
-    assert found == [one | {"prediction": pytest.approx(one["prediction"], rel=1e-5)} for one in expected]
+    assert found == [
+        one | {"prediction": pytest.approx(one["prediction"], rel=1e-5)} for one in expected
+    ]
 
 
 def test_a_copy_of_the_target_among_the_nodes_is_no_feature(flashgat, molecules):
@@ -65,17 +71,24 @@ def test_a_copy_of_the_target_among_the_nodes_is_no_feature(flashgat, molecules)
 
 def test_embeddings_are_written_as_csv_or_npy(flashgat, molecules):
     files = molecules.save_tables(molecules.tables())
-    flashgat.run("train", *files, "--target", "active", *QUICK, "--pooling", "mean,max", "--out", "model")
+    flashgat.run(
+        "train", *files, "--target", "active", *QUICK, "--pooling", "mean,max", "--out", "model"
+    )
     predict = "predict", *files, *MODEL
     assert flashgat.run(*predict, "--embeddings", "g.npy", "--node-embeddings", "n.csv")[0] == ""
     graphs = np.load(flashgat.folder / "g.npy")
-    assert rows_of((flashgat.folder / "g.ids.csv").read_text()) == [["id"], *([f"m{g}"] for g in range(60))]
+    assert rows_of((flashgat.folder / "g.ids.csv").read_text()) == [
+        ["id"],
+        *([f"m{g}"] for g in range(60)),
+    ]
     nodes = rows_of((flashgat.folder / "n.csv").read_text())
     assert nodes[0][:3] == ["id", "e0", "e1"]
     own = np.array([row[1:] for row in nodes if row[0].startswith("a11.")], dtype=np.float32)
     np.testing.assert_allclose(graphs[11], [*own.mean(0), *own.max(0)], atol=1e-5)
 
-    assert "would overwrite an input" in flashgat.error(*predict, "--embeddings", "graphs.csv", status=2)
+    assert "would overwrite an input" in flashgat.error(
+        *predict, "--embeddings", "graphs.csv", status=2
+    )
     twice = "--embeddings", "g.npy", "--out", "g.ids.csv"
     assert "would be written twice" in flashgat.error(*predict, *twice, status=2)
 
@@ -95,12 +108,17 @@ def test_a_tu_set_is_read_from_its_archive_or_its_folder(flashgat, molecules):
     assert 'Edge features: "edge label"' in zipped["summary"]
     zipfile.ZipFile(flashgat.folder / "SET.zip").extractall(flashgat.folder)
     assert flashgat.json("train", "--dataset", "SET", *QUICK)["history"] == zipped["history"]
-    assert "overwrite an input" in flashgat.error("train", "--dataset", "SET", "--out", "SET/SET_A.txt", status=2)
+    assert "overwrite an input" in flashgat.error(
+        "train", "--dataset", "SET", "--out", "SET/SET_A.txt", status=2
+    )
 
 
 def test_ogb_graphs_keep_their_split_and_their_missing_labels(flashgat, molecules):
     parts = molecules.ogb()
-    parts["raw/graph-label"] = ["," if g % 20 == 0 else f"{a},{'' if g % 3 else 1 - a}" for g, a in enumerate(molecules.active)]
+    parts["raw/graph-label"] = [
+        "," if g % 20 == 0 else f"{a},{'' if g % 3 else 1 - a}"
+        for g, a in enumerate(molecules.active)
+    ]
     trained = flashgat.json("train", *molecules.save_ogb(parts), *QUICK)
     assert (trained["task"], trained["metric"], trained["classes"]) == ("multi_label", "roc_auc", 2)
     assert [trained[f"{split}_graphs"] for split in ("train", "validation", "test")] == [33, 14, 10]
@@ -116,7 +134,11 @@ def test_ogb_nodes_keep_their_split(flashgat, molecules):
         "raw/num-edge-list": [39],
     }
     for name, first in (("time", 20), ("random", 25)):
-        parts |= {f"split/{name}/train": range(first), f"split/{name}/valid": range(first, 30), f"split/{name}/test": range(30, 40)}
+        parts |= {
+            f"split/{name}/train": range(first),
+            f"split/{name}/valid": range(first, 30),
+            f"split/{name}/test": range(30, 40),
+        }
     data = molecules.save_ogb(parts)
     assert "choose one with --split" in flashgat.error("info", *data, status=2)
     trained = flashgat.json("train", *data, "--split", "time", *QUICK, "--out", "model")
@@ -137,7 +159,11 @@ def changed(parts, name, change):
         ("edge_labels", lambda lines: [*lines, 0], "SET_edge_labels.txt has"),
         ("graph_labels", lambda lines: lines[1:], '"60" must be the number of a row in'),
         ("graph_labels", lambda lines: [*lines, 1], 'the graph "61" is empty'),
-        ("A", lambda lines: ["1, 100", *lines[1:]], 'line 1: the edge from "1" to "100" joins two graphs'),
+        (
+            "A",
+            lambda lines: ["1, 100", *lines[1:]],
+            'line 1: the edge from "1" to "100" joins two graphs',
+        ),
         ("A", lambda lines: [lines[0], "0, 1", *lines[2:]], 'line 2: "0" must be'),
         ("A", lambda lines: [*lines[:-1], "7"], "the row has 1 cells"),
         ("graph_indicator", lambda _: None, "has no file NAME_graph_indicator.txt"),
@@ -145,7 +171,9 @@ def changed(parts, name, change):
     ],
 )
 def test_a_malformed_tu_set_is_refused(flashgat, molecules, name, change, words):
-    assert words in flashgat.error("train", *molecules.save_tu(changed(molecules.tu(), name, change)))
+    assert words in flashgat.error(
+        "train", *molecules.save_tu(changed(molecules.tu(), name, change))
+    )
 
 
 @pytest.mark.parametrize(
@@ -163,7 +191,9 @@ def test_a_malformed_tu_set_is_refused(flashgat, molecules, name, change, words)
     ],
 )
 def test_a_malformed_ogb_set_is_refused(flashgat, molecules, name, change, words):
-    assert words in flashgat.error("train", *molecules.save_ogb(changed(molecules.ogb(), name, change)))
+    assert words in flashgat.error(
+        "train", *molecules.save_ogb(changed(molecules.ogb(), name, change))
+    )
 
 
 def test_an_empty_ogb_graph_is_refused(flashgat, molecules):
@@ -187,6 +217,10 @@ def test_malformed_tables_of_graphs_are_refused(flashgat, molecules, name, chang
 
 
 def test_the_published_sets_are_read_whole(flashgat, data_folder):
-    for path, counts in {"tu/PROTEINS.zip": (1113, 43471, 162088, 111), "tu/MUTAG.zip": (188, 3371, 7442, 19), "ogb/ogbg_molbace": (1513, 51577, 55768, 152)}.items():
+    for path, counts in {
+        "tu/PROTEINS.zip": (1113, 43471, 162088, 111),
+        "tu/MUTAG.zip": (188, 3371, 7442, 19),
+        "ogb/ogbg_molbace": (1513, 51577, 55768, 152),
+    }.items():
         found = flashgat.json("info", "--dataset", data_folder / path)
         assert tuple(found[key] for key in ("graphs", "nodes", "edges", "test_graphs")) == counts

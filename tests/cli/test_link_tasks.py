@@ -44,7 +44,9 @@ def test_links_are_learned_listed_and_scored(flashgat):
     header, *scores = rows_of(flashgat.run("predict", *edges, *MODEL, *asked, "--no-header")[0])
     assert header == ["source", "target", "probability", "logit"]
     assert [row[:2] for row in scores] == [row[1::-1] for row in top[::-1]]
-    assert [float(row[3]) for row in scores] == pytest.approx([float(row[4]) for row in top[::-1]], abs=1e-4)
+    assert [float(row[3]) for row in scores] == pytest.approx(
+        [float(row[4]) for row in top[::-1]], abs=1e-4
+    )
 
     flashgat.run("predict", *edges, *MODEL, "--embeddings", "z.npy")
     z = np.load(flashgat.folder / "z.npy")
@@ -52,8 +54,12 @@ def test_links_are_learned_listed_and_scored(flashgat):
     assert np.ptp(offsets) < 1e-3
 
     save(flashgat, "pairs", [["source", "target"], ["n1", "n2"], ["n1", "nobody"]])
-    assert 'pairs.csv, line 3: no node has the id "nobody"' in flashgat.error("predict", *edges, *MODEL, *asked)
-    assert "need their split" in flashgat.error("evaluate", *edges, *MODEL, "--split", "none", status=2)
+    assert 'pairs.csv, line 3: no node has the id "nobody"' in flashgat.error(
+        "predict", *edges, *MODEL, *asked
+    )
+    assert "need their split" in flashgat.error(
+        "evaluate", *edges, *MODEL, "--split", "none", status=2
+    )
 
 
 def test_mirrored_repeated_and_reordered_rows_give_the_same_model(flashgat):
@@ -83,7 +89,10 @@ def test_users_and_items_have_their_own_ids_and_tables(flashgat):
         *save(flashgat, "to-nodes", [["id", "kind"], *([n, f"g{n % 6}"] for n in range(126))]),
     )
     trained = flashgat.json("train", *data, *LINK, "--no-baseline", "--out", "model")
-    assert (trained["nodes"], trained["columns"]) == (247, {"kind": "category", "to kind": "category"})
+    assert (trained["nodes"], trained["columns"]) == (
+        247,
+        {"kind": "category", "to kind": "category"},
+    )
     assert trained["test"] > 0.85
     top = flashgat.json("predict", *data, *MODEL, "--node", 7, "--top", 500)["predictions"]
     seen = {item for user, item in pairs if user == "7"}
@@ -112,7 +121,9 @@ def test_two_kinds_of_node_are_told_from_one(flashgat, header, forms, flags, nod
     edges = save(flashgat, "edges", [header, *grouped_pairs(*forms, count=2000)])
     found = flashgat.json("info", *edges, *LINK, *flags)
     assert found["nodes"] == nodes
-    assert bipartite == ("Target: links between the two sides of a bipartite graph" in found["summary"])
+    assert bipartite == (
+        "Target: links between the two sides of a bipartite graph" in found["summary"]
+    )
 
 
 def test_numbers_that_may_be_one_kind_or_two_are_a_question(flashgat):
@@ -133,7 +144,9 @@ def test_learned_embeddings_follow_the_ids(flashgat):
     pairs = grouped_pairs()
     edges = save(flashgat, "edges", [["source", "target"], *pairs])
     flashgat.run("train", *edges, *LINK, "--epochs", 150, "--no-baseline", "--out", "model")
-    save(flashgat, "edges", [["source", "target"], *pairs, *(["a", f"n{n}"] for n in (2, 8, 14, 20))])
+    save(
+        flashgat, "edges", [["source", "target"], *pairs, *(["a", f"n{n}"] for n in (2, 8, 14, 20))]
+    )
     top = flashgat.json("predict", *edges, *MODEL, "--node", "a,n3", "--top", 1)["predictions"]
     assert [int(row["prediction"][1:]) % 6 for row in top] == [2, 3]
     save(flashgat, "edges", [["source", "target"], *grouped_pairs("x{}", "x{}")])

@@ -8,7 +8,8 @@ namespace flashgat::testing {
 namespace {
 
 using Numbers = std::vector<double>;
-using Formula = std::function<Numbers(const Matrix<double>& nodes, const Matrix<double>& parameter)>;
+using Formula =
+    std::function<Numbers(const Matrix<double>& nodes, const Matrix<double>& parameter)>;
 
 Matrix<double> widened(const Matrix<float>& values) {
   Matrix<double> wide(values.rows(), values.cols());
@@ -23,11 +24,13 @@ struct ReadoutResults {
 };
 
 // The output by the formula, and the gradients by its central differences.
-void expect_as_formula(const Formula& formula, const Matrix<float>& nodes, const Matrix<float>& parameter,
-                       const Matrix<float>& upstream, const ReadoutResults& found) {
+void expect_as_formula(const Formula& formula, const Matrix<float>& nodes,
+                       const Matrix<float>& parameter, const Matrix<float>& upstream,
+                       const ReadoutResults& found) {
   std::array<Matrix<double>, 2> inputs = {widened(nodes), widened(parameter)};
   const Numbers expected = formula(inputs[0], inputs[1]);
-  EXPECT_THAT(found.output.values(), Near(std::vector<float>(expected.begin(), expected.end()), 1e-4));
+  EXPECT_THAT(found.output.values(),
+              Near(std::vector<float>(expected.begin(), expected.end()), 1e-4));
   for (const int which : {0, 1}) {
     std::vector<float> slopes;
     for (double& value : inputs[which].values()) {
@@ -39,7 +42,8 @@ void expect_as_formula(const Formula& formula, const Matrix<float>& nodes, const
       };
       slopes.push_back(static_cast<float>((loss_at(1e-6) - loss_at(-1e-6)) / 2e-6));
     }
-    EXPECT_THAT((which == 0 ? found.grad_nodes : found.grad_parameter).values(), Near(slopes, 3e-4));
+    EXPECT_THAT((which == 0 ? found.grad_nodes : found.grad_parameter).values(),
+                Near(slopes, 3e-4));
   }
 }
 
@@ -48,7 +52,8 @@ double pooled(Pooling kind, const Numbers& values, const Numbers& gates, double 
   if (kind == Pooling::mean) return sum / static_cast<double>(values.size());
   if (kind == Pooling::sum) return sum / typical_size;
   if (kind == Pooling::max) return std::ranges::max(values);
-  return std::inner_product(values.begin(), values.end(), gates.begin(), 0.0) / std::accumulate(gates.begin(), gates.end(), 0.0);
+  return std::inner_product(values.begin(), values.end(), gates.begin(), 0.0) /
+         std::accumulate(gates.begin(), gates.end(), 0.0);
 }
 
 using Readouts = OnDevice;
@@ -62,15 +67,19 @@ TEST_P(Readouts, EveryPoolingEqualsItsFormula) {
     for (const NodeId node : graphs[graph]) members.add(node, static_cast<NodeId>(graph));
   }
   const auto block = backend().place(members.into_graph(11, 3).block());
-  for (const auto& [width, kinds] : std::vector<std::pair<int, std::vector<Pooling>>>{
-           {3, {max, sum, attention, mean}}, {19, {mean, max}}, {32, {attention, sum}}, {1, {max}}}) {
+  for (const auto& [width, kinds] :
+       std::vector<std::pair<int, std::vector<Pooling>>>{{3, {max, sum, attention, mean}},
+                                                         {19, {mean, max}},
+                                                         {32, {attention, sum}},
+                                                         {1, {max}}}) {
     const GraphPooling pooling = {kinds, 2.5};
     const Formula formula = [&](const Matrix<double>& nodes, const Matrix<double>& vector) {
       Numbers output;
       for (const std::vector<NodeId>& graph : graphs) {
         Numbers gates;
         for (const NodeId node : graph)
-          gates.push_back(std::exp(std::inner_product(nodes.row(node), nodes.row(node + 1), vector.row(0), 0.0)));
+          gates.push_back(std::exp(
+              std::inner_product(nodes.row(node), nodes.row(node + 1), vector.row(0), 0.0)));
         for (const Pooling kind : pooling.kinds) {
           for (int64_t c = 0; c < nodes.cols(); ++c) {
             Numbers values;
@@ -88,8 +97,10 @@ TEST_P(Readouts, EveryPoolingEqualsItsFormula) {
     const Placed<float> placed_vector(backend(), vector);
     const Placed<float> grad_vector(backend(), {1, width});
     GraphReadout readout(backend(), pooling);
-    ReadoutResults found = {backend().fetch(readout.forward(*block, placed_nodes, placed_vector, true))};
-    found.grad_nodes = backend().fetch(readout.backward(Placed<float>(backend(), upstream), grad_vector.view()));
+    ReadoutResults found = {
+        backend().fetch(readout.forward(*block, placed_nodes, placed_vector, true))};
+    found.grad_nodes =
+        backend().fetch(readout.backward(Placed<float>(backend(), upstream), grad_vector.view()));
     found.grad_parameter = grad_vector.fetch();
     expect_as_formula(formula, nodes, vector, upstream, found);
   }
@@ -100,7 +111,9 @@ TEST_P(Readouts, EqualMaximaShareOneGradient) {
   const Placed<float> nodes(backend(), matrix(1, {1, 2, 2}));
   GraphReadout readout(backend(), {{Pooling::max}});
   readout.forward(*block, nodes, {}, true);
-  EXPECT_THAT(backend().fetch(readout.backward(Placed<float>(backend(), matrix(1, {5})), {})).values(), Near({0, 5, 0}));
+  EXPECT_THAT(
+      backend().fetch(readout.backward(Placed<float>(backend(), matrix(1, {5})), {})).values(),
+      Near({0, 5, 0}));
 }
 
 TEST_P(Readouts, LinkLogitsEqualTheirFormula) {
@@ -128,8 +141,10 @@ TEST_P(Readouts, LinkLogitsEqualTheirFormula) {
     const Placed<float> placed_parameter(backend(), parameter);
     const Placed<float> grad_parameter(backend(), {1, width + 1});
     LinkReadout readout(backend());
-    ReadoutResults found = {backend().fetch(readout.forward(*block, placed_nodes.view(), placed_parameter))};
-    found.grad_nodes = backend().fetch(readout.backward(Placed<float>(backend(), upstream), grad_parameter.view()));
+    ReadoutResults found = {
+        backend().fetch(readout.forward(*block, placed_nodes.view(), placed_parameter))};
+    found.grad_nodes = backend().fetch(
+        readout.backward(Placed<float>(backend(), upstream), grad_parameter.view()));
     found.grad_parameter = grad_parameter.fetch();
     expect_as_formula(formula, nodes, parameter, upstream, found);
   }

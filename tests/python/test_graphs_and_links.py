@@ -42,7 +42,14 @@ def test_a_label_for_each_graph_is_a_graph_task():
 def test_graph_regression_reads_edge_features_and_cross_validates():
     graphs, owners, features = paths()
     graph = flashgat.Graph.batch(graphs)
-    data = flashgat.Dataset(graph, features, np.bincount(owners) + 0.5, graph_of_node=owners, task="regression", edge_features=np.ones(graph.edge_count))
+    data = flashgat.Dataset(
+        graph,
+        features,
+        np.bincount(owners) + 0.5,
+        graph_of_node=owners,
+        task="regression",
+        edge_features=np.ones(graph.edge_count),
+    )
     folds = flashgat.cross_validate(data, 3, epochs=40, pooling="sum")
     assert [fold.metric for fold in folds] == ["mae"] * 3
     assert all(fold.test < fold.report["mae"]["constant"] / 2 for fold in folds)
@@ -73,7 +80,9 @@ def test_links_from_arrays(bipartite):
     top = pd.DataFrame(predictor.top_links(2, nodes=[4, 80]))
     assert top[["id", "rank"]].values.tolist() == [[4, 1], [4, 2], [80, 1], [80, 2]]
     assert (top.prediction % 6 == top.id % 6).all()
-    np.testing.assert_allclose(predictor.link_probabilities(top.id, top.prediction), top.probability, atol=1e-5)
+    np.testing.assert_allclose(
+        predictor.link_probabilities(top.id, top.prediction), top.probability, atol=1e-5
+    )
     assert [len(rows) for rows in predictor.sides] == [90, 60 if bipartite else 90]
     with pytest.raises(flashgat.UsageError, match="scores pairs"):
         predictor.predict()

@@ -14,7 +14,8 @@ namespace {
 Dataset small_graphs(int count, uint64_t seed = 0) {
   RandomStream random{RandomKey(seed)};
   Dataset data = {.level = Level::graph};
-  for (int graph = 0; graph < count; ++graph) data.graph_of_node.resize(data.graph_of_node.size() + 1 + random.below(12), graph);
+  for (int graph = 0; graph < count; ++graph)
+    data.graph_of_node.resize(data.graph_of_node.size() + 1 + random.below(12), graph);
   random.shuffle(std::span(data.graph_of_node));
   const auto nodes = static_cast<NodeId>(data.graph_of_node.size());
   const Matrix<float> features = random_matrix(nodes, 3, seed);
@@ -38,7 +39,8 @@ Dataset small_graphs(int count, uint64_t seed = 0) {
 }
 
 Recipe small_graph_recipe(const Dataset& data, RecipeSettings settings) {
-  settings.merge(RecipeSettings{{"heads", "2"}, {"widths", "4"}, {"epochs", "2"}, {"pooling", "mean,sum,max,attention"}});
+  settings.merge(RecipeSettings{
+      {"heads", "2"}, {"widths", "4"}, {"epochs", "2"}, {"pooling", "mean,sum,max,attention"}});
   return with_settings(load_recipe("", data), settings);
 }
 
@@ -73,7 +75,8 @@ TEST_P(GraphTask, APredictionDependsNeitherOnTheBatchNorOnTheNodesOrder) {
     for (const int32_t graph : {0, 4, 9}) {
       const Predictor alone(model, graph_alone(data, graph));
       EXPECT_THAT(select_rows(logits, std::array{graph}).values(), Near(alone.logits()));
-      EXPECT_THAT(select_rows(together.embeddings(std::array{7, graph}), std::array{1}).values(), Near(alone.embeddings()));
+      EXPECT_THAT(select_rows(together.embeddings(std::array{7, graph}), std::array{1}).values(),
+                  Near(alone.embeddings()));
     }
     EXPECT_EQ(together.node_embeddings().rows(), data.graph.node_count());
   }
@@ -89,7 +92,8 @@ TEST_P(GraphTask, ABatchInPartsLearnsAsTheWholeDoes) {
   set_threads(0);
   for (int epoch = 0; epoch < recipe.epochs; ++epoch) {
     EXPECT_NEAR(found.history[epoch].train_loss, expected.history[epoch].train_loss, 1e-4);
-    EXPECT_NEAR(found.history[epoch].validation->loss, expected.history[epoch].validation->loss, 1e-4);
+    EXPECT_NEAR(found.history[epoch].validation->loss, expected.history[epoch].validation->loss,
+                1e-4);
   }
 }
 
@@ -100,7 +104,8 @@ TEST_P(GraphTask, SeveralTasksWithMissingLabelsAreScoredByTheirMeanAuc) {
   for (int graph = 0; graph < 60; ++graph) labels(graph, 1) = 1;  // so it has no AUC
   data.labels = labels;
   deal_splits(data, {.shares = {{1, 2, 2}}});
-  const Trained trained = Trainer(data, small_graph_recipe(data, {{"epochs", "1"}}), device()).run();
+  const Trained trained =
+      Trainer(data, small_graph_recipe(data, {{"epochs", "1"}}), device()).run();
   const Matrix<float> logits = Predictor(trained.model, data).logits();
   double expected = 0;
   for (const int task : {0, 2}) {
@@ -121,7 +126,8 @@ TEST_P(GraphTask, SeveralTasksWithMissingLabelsAreScoredByTheirMeanAuc) {
 
 TEST(GraphTasks, ClassesAndNumbersAreLearnedAndSurviveTheFile) {
   Dataset data = small_graphs(500);
-  const Recipe recipe = small_graph_recipe(data, {{"epochs", "40"}, {"dropout", "0"}, {"learning-rate", "0.01"}});
+  const Recipe recipe =
+      small_graph_recipe(data, {{"epochs", "40"}, {"dropout", "0"}, {"learning-rate", "0.01"}});
   EXPECT_GT(Trainer(data, recipe).run().test->score, 0.9);
 
   Matrix<float> sizes(500, 1, 1000);
@@ -134,7 +140,8 @@ TEST(GraphTasks, ClassesAndNumbersAreLearnedAndSurviveTheFile) {
   trained.model.save(folder.path() / "model");
   const Model loaded = Model::load(folder.path() / "model");
   EXPECT_EQ(loaded.spec(), trained.model.spec());
-  EXPECT_THAT(Predictor(loaded, data).logits(data.test).values(), Near(select_rows(sizes, data.test), 3));
+  EXPECT_THAT(Predictor(loaded, data).logits(data.test).values(),
+              Near(select_rows(sizes, data.test), 3));
 }
 
 TEST(GraphTasks, TheTestGraphsDoNotReachTheModel) {
@@ -143,9 +150,11 @@ TEST(GraphTasks, TheTestGraphsDoNotReachTheModel) {
   const Model expected = Trainer(data, recipe).run().model;
   for (const int32_t graph : data.test) std::get<std::vector<int32_t>>(data.labels)[graph] ^= 1;
   for (NodeId node = 0; node < data.graph.node_count(); ++node) {
-    if (std::ranges::count(data.test, data.graph_of_node[node]) > 0) std::get<Matrix<float>>(data.features)(node, 1) = 50;
+    if (std::ranges::count(data.test, data.graph_of_node[node]) > 0)
+      std::get<Matrix<float>>(data.features)(node, 1) = 50;
   }
-  EXPECT_TRUE(std::ranges::equal(Trainer(data, recipe).run().model.weights().values(), expected.weights().values()));
+  EXPECT_TRUE(std::ranges::equal(Trainer(data, recipe).run().model.weights().values(),
+                                 expected.weights().values()));
 }
 
 TEST(GraphTasks, FoldsTestEachGraphOnceAndValidateOnOthers) {
@@ -167,8 +176,13 @@ TEST(GraphTasks, FoldsTestEachGraphOnceAndValidateOnOthers) {
 }
 
 TEST(GraphTasks, AnEmptyGraphOrAnEdgeBetweenTwoIsRefused) {
-  Dataset data = {.graph = Graph(4, {0, 2}, {1, 3}), .features = random_matrix(4, 1, 0), .labels = std::vector{0, 1, 0},
-                  .train = {0}, .validation = {2}, .graph_of_node = {0, 0, 2, 2}, .level = Level::graph};
+  Dataset data = {.graph = Graph(4, {0, 2}, {1, 3}),
+                  .features = random_matrix(4, 1, 0),
+                  .labels = std::vector{0, 1, 0},
+                  .train = {0},
+                  .validation = {2},
+                  .graph_of_node = {0, 0, 2, 2},
+                  .level = Level::graph};
   const auto prepare = [&] { Trainer(data, load_recipe("", data)); };
   EXPECT_THAT(prepare, FailsWith("graph 1 has no nodes"));
   data.graph_of_node = {0, 1, 2, 2};

@@ -40,7 +40,12 @@ TEST(Links, OnARandomGraphNothingIsPredicted) {
       Dataset data = link_dataset(grouped_graph(250, pairs, 1), features);
       deal_splits(data, {.shares = {{6, 0, 4}}});
       // With no dropout and no stopping, it learns by heart all that it is shown.
-      const Recipe recipe = link_recipe(data, {{"epochs", "150"}, {"stop", "never"}, {"hidden-links", "0"}, {"dropout", "0"}, {"input-dropout", "0"}, {"l2", "0"}});
+      const Recipe recipe = link_recipe(data, {{"epochs", "150"},
+                                               {"stop", "never"},
+                                               {"hidden-links", "0"},
+                                               {"dropout", "0"},
+                                               {"input-dropout", "0"},
+                                               {"l2", "0"}});
       const Trained trained = Trainer(data, recipe).run();
       EXPECT_GT(evaluate(trained.model, data, data.train)->score, 0.6);
       EXPECT_NEAR(trained.test->score, 0.5, 0.04);
@@ -117,14 +122,16 @@ TEST(Links, TopLinksAreTheBestOfAllNewPairs) {
         const bool may_link = bipartite ? other / 700 != asked[i] / 700 : other != asked[i];
         if (may_link && !known.contains({asked[i], other})) others.push_back(other);
       }
-      std::vector<float> logits = predictor.link_logits(std::vector(others.size(), asked[i]), others);
+      std::vector<float> logits =
+          predictor.link_logits(std::vector(others.size(), asked[i]), others);
       EXPECT_EQ(predictor.top_links(10'000, std::array{asked[i]}).size(), others.size());
       std::ranges::sort(logits, std::greater());
       for (size_t rank = 0; rank < 5; ++rank) {
         const Link link = top[5 * i + rank];
         EXPECT_THAT(others, ::testing::Contains(link.neighbour));
         EXPECT_NEAR(link.logit, logits[rank], 1e-4);
-        EXPECT_NEAR(predictor.link_logits(std::array{link.neighbour}, std::array{link.node})[0], link.logit, 1e-4);
+        EXPECT_NEAR(predictor.link_logits(std::array{link.neighbour}, std::array{link.node})[0],
+                    link.logit, 1e-4);
       }
     }
     EXPECT_THAT([&] { predictor.logits(); }, FailsWith("scores pairs"));
@@ -135,24 +142,35 @@ using LinkTask = OnDevice;
 INSTANTIATE_TEST_SUITE_P(Train, LinkTask, each_device(), device_name);
 
 TEST_P(LinkTask, KnownAnswer) {
-  const ModelSpec spec = {.task = Task::multi_label, .metric = Metric::roc_auc, .level = Level::link};
+  const ModelSpec spec = {
+      .task = Task::multi_label, .metric = Metric::roc_auc, .level = Level::link};
   const Targets targets(backend(), spec, matrix(1, {1, 1, 0, 0}));
   const Placed<LossTotals> totals(backend(), {1, 1});
-  targets.score(backend(), Placed<float>(backend(), matrix(1, {0.9, 0.4, 0.5, 0.1})), totals.view().data);
+  targets.score(backend(), Placed<float>(backend(), matrix(1, {0.9, 0.4, 0.5, 0.1})),
+                totals.view().data);
   EXPECT_EQ(targets.evaluation(totals.fetch()(0, 0)).score, 0.75);
 }
 
 TEST_P(LinkTask, ResumesAndAgreesWithTheCpu) {
   const Dataset data = link_dataset(grouped_graph(40, 100, 4));
-  const Recipe recipe = link_recipe(data, {{"epochs", "3"}, {"input-width", "8"}, {"heads", "2"}, {"widths", "4"}, {"embedding-width", "6"}});
+  const Recipe recipe = link_recipe(data, {{"epochs", "3"},
+                                           {"input-width", "8"},
+                                           {"heads", "2"},
+                                           {"widths", "4"},
+                                           {"embedding-width", "6"}});
   const Trained expected = Trainer(data, recipe).run(2);
   const TemporaryFolder folder;
   const Trainer trainer(data, recipe, device());
-  EXPECT_TRUE(trainer.run({.seed = 2, .interrupted = [] { return true; }, .checkpoint = folder.path() / "run"}).interrupted);
-  const Trained found = trainer.run({.seed = 2, .checkpoint = folder.path() / "run", .resume = true});
+  EXPECT_TRUE(
+      trainer
+          .run({.seed = 2, .interrupted = [] { return true; }, .checkpoint = folder.path() / "run"})
+          .interrupted);
+  const Trained found =
+      trainer.run({.seed = 2, .checkpoint = folder.path() / "run", .resume = true});
   EXPECT_NEAR(found.history[2].train_loss, expected.history[2].train_loss, 1e-4);
   EXPECT_NEAR(found.history[2].validation->loss, expected.history[2].validation->loss, 1e-4);
-  EXPECT_THAT(Predictor(found.model, data, device()).embeddings().values(), Near(Predictor(found.model, data).embeddings(), 1e-4));
+  EXPECT_THAT(Predictor(found.model, data, device()).embeddings().values(),
+              Near(Predictor(found.model, data).embeddings(), 1e-4));
 }
 
 }  // namespace
