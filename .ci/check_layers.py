@@ -6,7 +6,20 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-ORDER = ["core", "graph", "ops", "cpu", "cuda", "device", "nn", "io", "data", "predict", "train"]
+ORDER = [
+    "core",
+    "graph",
+    "ops",
+    "cpu",
+    "cuda",
+    "device",
+    "nn",
+    "io",
+    "data",
+    "predict",
+    "train",
+    "report",
+]
 
 # Who may include a header that starts like this. Tests may include anything.
 OWNERS = {
@@ -31,6 +44,7 @@ PUBLIC = {
     "data": ["dataset", "tables"],
     "predict": ["model"],
     "train": ["recipe", "train"],
+    "report": ["explain"],
 }
 HOME_OF_PUBLIC = {f"flashgat/{name}.h": home for home, names in PUBLIC.items() for name in names}
 

@@ -20,18 +20,24 @@ ROWS = {
     "cora": "--dataset linqs/cora.tgz",
     "minesweeper": "--dataset heterophilous/minesweeper.npz",
     "chameleon": "--dataset heterophilous/chameleon_filtered.npz",
+    "proteins": "--dataset tu/PROTEINS.zip",
+    "molbace": "--dataset ogb/ogbg_molbace",
+    "cora-links": "--dataset linqs/cora.tgz --task link",
+    "bitcoin-links": "--edges bitcoin/soc-sign-bitcoinotc.csv.gz --task link",
+    "ddi-links": "--dataset ogb/ogbl_ddi --runs 1",
 }
 
 
 def main(program: str, folder: str, *words: str) -> None:
     end = words.index("--") if "--" in words else len(words)
     print(
-        "| | metric | validation | test ± standard error | without the graph | constant | epochs |"
+        "| | metric | validation | test ± standard error | without the graph | constant | epochs "
+        "| other metrics |"
     )
-    print("| --- " * 7 + "|")
+    print("| --- " * 8 + "|")
     for name in words[:end] or ROWS:
         flags = words[end + 1 :]
-        runs = () if "--runs" in flags else ("--runs", "10")
+        runs = () if "--runs" in (*flags, *ROWS[name].split()) else ("--runs", "10")
         command = [program, "train", *ROWS[name].split(), *runs, "--json", *flags]
         found = json.loads(subprocess.check_output(command, cwd=folder, stderr=subprocess.DEVNULL))
         report = found["report"][found["metric"]]
@@ -41,7 +47,12 @@ def main(program: str, folder: str, *words: str) -> None:
             for key in ("without_graph", "constant")
         )
         cells = name, found["metric"], f"{found['validation']:.3f}", test, *others
-        print("|", " | ".join(cells), f"| {found['epochs']:.0f} |", flush=True)
+        more = (
+            f"{metric} {one['model']:.3f}"
+            for metric, one in found["report"].items()
+            if one is not report
+        )
+        print("|", " | ".join(cells), f"| {found['epochs']:.0f} | {', '.join(more)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -111,6 +111,8 @@ void add_train(CLI::App& app, Arguments& arguments) {
              "Cross-validate with this many folds for each seed");
   verb.add_option("--out", arguments.out, "Save the model; of several runs, the best on validation")
       ->type_name("FILE");
+  verb.add_option("--report", arguments.report, "Write a page on that model, to open in a browser")
+      ->type_name("FILE.html");
   add_number(verb, "--num_gpus", arguments.gpus, 0, 1024,
              "As in DGL's example: above 0, one GPU is used if there is any");
   verb.add_flag("--resume", arguments.resume, "Go on from the checkpoint beside --out")
@@ -128,7 +130,20 @@ void add_model_verbs(CLI::App& app, Arguments& arguments) {
       add_verb(app, "evaluate", "Score a model on a data set's splits", evaluate, arguments);
   CLI::App& writing =
       add_verb(app, "predict", "Write a model's predictions as CSV", predict, arguments);
-  for (CLI::App* verb : {&scoring, &writing}) add_model(*verb, arguments)->required();
+  CLI::App& showing = add_verb(app, "explain", "Show what a model attends to", explain, arguments);
+  for (CLI::App* verb : {&scoring, &writing, &showing}) add_model(*verb, arguments)->required();
+  showing
+      .add_option("--out", arguments.out,
+                  "The attention as CSV, - for standard output, or a page if it ends in .html")
+      ->type_name("FILE");
+  showing
+      .add_option("--node,--graph", arguments.nodes,
+                  "Explain these predictions; with --out, write only these, or make sure of them "
+                  "in the page")
+      ->delimiter(',')
+      ->type_name("ID");
+  add_number(showing, "--top", arguments.top, 1, 1'000'000'000,
+             "Only the strongest edges of each [all in CSV, else 10]");
   writing.add_option("--out", arguments.out, "The file to write [standard output]")
       ->type_name("FILE");
   CLI::Option* chosen =
@@ -189,7 +204,7 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
     fail<UsageError>("{} (see --help)", error.what());
   }
   require<UsageError>(arguments.verb != nullptr,
-                      "give a verb: train, evaluate, predict or info (see --help)");
+                      "give a verb: train, evaluate, predict, explain or info (see --help)");
   if (is_table_bundle(arguments.dataset)) arguments.files.bundle = arguments.dataset;
   if (!arguments.has_files()) check_named_set(arguments);
   require<UsageError>(arguments.has_data() || arguments.verb == train || arguments.verb == info,

@@ -37,7 +37,9 @@ struct Arguments {
   int checkpoint_seconds = 60;
   bool no_baseline = false;
 
-  // predict
+  std::string report;
+
+  // predict and explain
   std::vector<std::string> nodes;
   std::string pairs;
   int top = 0;
@@ -55,6 +57,7 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words);
 void train(const Arguments& arguments);
 void evaluate(const Arguments& arguments);
 void predict(const Arguments& arguments);
+void explain(const Arguments& arguments);
 void info(const Arguments& arguments);
 
 }  // namespace flashgat::cli

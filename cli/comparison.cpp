@@ -9,7 +9,7 @@
 namespace flashgat::cli {
 
 void Comparison::add(const std::vector<Figure>& figures) {
-  sums_.resize(std::max(sums_.size(), figures.size()));
+  sums_.resize(std::max(sums_.size(), figures.size()), {.without_graph = 0});
   for (size_t i = 0; i < figures.size(); ++i) {
     sums_[i].name = figures[i].name;
     sums_[i].model += figures[i].model;
@@ -23,9 +23,9 @@ void Comparison::add_without_graph(const std::vector<Figure>& figures) {
   runs_without_graph_ += figures.empty() ? 0 : 1;
 }
 
-std::vector<Comparison::Row> Comparison::means() const {
-  std::vector<Row> rows = sums_;
-  for (Row& row : rows) {
+std::vector<Figure> Comparison::means() const {
+  std::vector<Figure> rows = sums_;
+  for (Figure& row : rows) {
     row = {row.name, row.model / runs_, row.constant / runs_,
            row.without_graph / runs_without_graph_};
   }
@@ -46,13 +46,13 @@ void Comparison::print(std::string_view title) const {
                : fmt::format("{:.3e}", value);
   };
   if (runs_ > 0) line(title, "model", "without graph", "constant guess");
-  for (const Row& row : means())
+  for (const Figure& row : means())
     line(metric_label(row.name), text(row.model), text(row.without_graph), text(row.constant));
 }
 
 Json Comparison::json() const {
   Json json = Json::object();
-  for (const Row& row : means()) {
+  for (const Figure& row : means()) {
     json[row.name] = {
         {"model", row.model}, {"without_graph", row.without_graph}, {"constant", row.constant}};
   }

@@ -15,15 +15,9 @@ class Comparison {
   Json json() const;
 
  private:
-  struct Row {
-    std::string name;
-    double model = 0;
-    double constant = 0;
-    double without_graph = 0;
-  };
-  std::vector<Row> means() const;
+  std::vector<Figure> means() const;
 
-  std::vector<Row> sums_;
+  std::vector<Figure> sums_;
   int runs_ = 0;
   int runs_without_graph_ = 0;
 };

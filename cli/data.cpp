@@ -144,15 +144,6 @@ Json to_json(const EncodedTables& data) {
   return json;
 }
 
-std::string_view metric_label(std::string_view name) {
-  static const std::map<std::string_view, std::string_view> kLabels = {
-      {"micro_f1", "micro-F1"}, {"macro_f1", "macro-F1"}, {"roc_auc", "ROC AUC"},
-      {"mae", "MAE"},           {"rmse", "RMSE"},         {"r2", "R²"},
-      {"mrr", "MRR"},           {"hits@1", "Hits@1"},     {"hits@10", "Hits@10"},
-      {"hits@20", "Hits@20"}};
-  return kLabels.contains(name) ? kLabels.at(name) : name;
-}
-
 Json score_json(const std::optional<Evaluation>& evaluation) {
   return evaluation ? Json(evaluation->score) : Json();
 }

@@ -36,8 +36,6 @@ void check_outputs(const Arguments& arguments, const std::vector<std::string>& p
 std::string describe(const EncodedTables& data, bool directed);
 Json to_json(const EncodedTables& data);
 
-/// Such as "accuracy" or "ROC AUC", from a metric's name.
-std::string_view metric_label(std::string_view name);
 inline std::string_view metric_name(const ModelSpec& spec) {
   return flashgat::metric_name(spec.task, spec.metric);
 }

@@ -14,7 +14,8 @@ class Output {
     if (!path.empty()) file_.emplace(path);
   }
 
-  void line(std::string_view text);
+  void write(std::string_view text);
+  void line(const std::string& text) { write(text + '\n'); }
   /// append(i, text) adds line i to the text, without its line break. Threads share the work.
   void lines(int64_t count, const std::function<void(int64_t, std::string&)>& append);
   void commit() {

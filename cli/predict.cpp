@@ -1,24 +1,9 @@
 #include <fmt/format.h>
 
-#include "data/id_finder.h"
 #include "predictions.h"
 #include "terminal.h"
 
 namespace flashgat::cli {
-namespace {
-
-std::vector<int32_t> find_chosen(const Arguments& arguments, Level level, const Dataset& dataset) {
-  if (arguments.nodes.empty()) return {};
-  const IdFinder finder = level == Level::graph
-                              ? IdFinder(dataset.graph_ids, {}, "graph")
-                              : IdFinder(dataset.node_ids, dataset.side_of_node, "node");
-  std::vector<int32_t> chosen;
-  chosen.reserve(arguments.nodes.size());
-  for (const std::string& id : arguments.nodes) chosen.push_back(finder.at(id));
-  return chosen;
-}
-
-}  // namespace
 
 void predict(const Arguments& arguments) {
   check_outputs(arguments, {arguments.out, arguments.embeddings, id_file_of(arguments.embeddings),

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "data/id_finder.h"
 #include "io/csv.h"
 
 namespace flashgat::cli {
@@ -65,6 +66,17 @@ class Predictions {
 };
 
 }  // namespace
+
+std::vector<int32_t> find_chosen(const Arguments& arguments, Level level, const Dataset& dataset) {
+  if (arguments.nodes.empty()) return {};
+  const IdFinder finder = level == Level::graph
+                              ? IdFinder(dataset.graph_ids, {}, "graph")
+                              : IdFinder(dataset.node_ids, dataset.side_of_node, "node");
+  std::vector<int32_t> chosen;
+  chosen.reserve(arguments.nodes.size());
+  for (const std::string& id : arguments.nodes) chosen.push_back(finder.at(id));
+  return chosen;
+}
 
 std::string Ids::cell(int32_t number) const {
   return texts.empty() ? std::to_string(number) : csv_cell(texts[number]);

@@ -1,4 +1,4 @@
-// What `predict` writes.
+// What `predict` and `explain` write.
 #pragma once
 
 #include "data.h"
@@ -14,6 +14,9 @@ struct Ids {
   Json json(int32_t number) const { return texts.empty() ? Json(number) : Json(texts[number]); }
 };
 
+/// The nodes or graphs of --node.
+std::vector<int32_t> find_chosen(const Arguments& arguments, Level level, const Dataset& dataset);
+
 struct Query {
   const Arguments& arguments;
   const ModelSpec& spec;
@@ -28,6 +31,10 @@ struct Query {
 // Each writes CSV, or else JSON if it is given no output, and returns the number of rows.
 int64_t write_predictions(const Query& query, Output* csv);
 int64_t write_links(const Query& query, Output* csv);
+
+/// A page on a model. `figures` may be empty.
+void write_page(const Arguments& arguments, const std::string& path, const Model& model,
+                const EncodedTables& data, std::vector<Figure> figures = {});
 
 /// For a path that ends in .npy, the file that gets the rows' ids. Otherwise it is empty.
 std::string id_file_of(const std::string& path);

@@ -20,9 +20,10 @@ std::atomic<bool> interrupted = false;
 
 }  // namespace
 
-void print_result(std::string_view text) {
-  std::fwrite(text.data(), 1, text.size(), stdout);
-  if (std::fputc('\n', stdout) == EOF || std::fflush(stdout) != 0) {
+void print_result(std::string_view text) { print_text(std::string(text) + '\n'); }
+
+void print_text(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     fail("cannot write to standard output: {}", std::generic_category().message(errno));
   }
 }

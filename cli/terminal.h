@@ -10,6 +10,8 @@ namespace flashgat::cli {
 /// Each writes the text and a line break.
 void print_result(std::string_view text);
 void print_note(std::string_view text);
+/// A result, as it is.
+void print_text(std::string_view text);
 
 /// A bar that redraws one line of a terminal, and shows nothing anywhere else.
 class ProgressBar {

@@ -7,6 +7,7 @@
 #include "comparison.h"
 #include "core/check.h"
 #include "flashgat/threads.h"
+#include "predictions.h"
 #include "terminal.h"
 
 namespace flashgat::cli {
@@ -49,8 +50,11 @@ struct Runs {  // NOLINT(bugprone-exception-escape): said of any struct that hol
   Comparison comparison;
   Json data;
   Recipe recipe;
+  int best_run = 0;
+  std::vector<Figure> best_figures;
 
-  void add(Trained trained) {
+  void add(int run, Trained trained, std::vector<Figure> figures) {
+    comparison.add(figures);
     test.add(trained.test);
     validation.add(trained.validation);
     if (!trained.history.empty()) train_loss.add(trained.history.back().train_loss);
@@ -60,6 +64,8 @@ struct Runs {  // NOLINT(bugprone-exception-escape): said of any struct that hol
                   is_better(trained.model.spec().task, trained.validation->score,
                             best->validation->score))) {
       best = std::move(trained);
+      best_run = run;
+      best_figures = std::move(figures);
     }
   }
 };
@@ -149,15 +155,16 @@ Runs train_all(const Arguments& arguments, Data& data) {
       options.on_epoch = [&](const Epoch& epoch) { print_epoch(epoch, dataset, recipe); };
     }
     Trained trained = trainer->run(options);
+    std::vector<Figure> figures;
     if (data.from_tables())
-      runs.comparison.add(report(trained.model, dataset, dataset.test, arguments.device));
-    runs.add(std::move(trained));
+      figures = report(trained.model, dataset, dataset.test, arguments.device);
+    runs.add(run, std::move(trained), std::move(figures));
   }
   return runs;
 }
 
-void train_without_graph(const Arguments& arguments, Data& data, Recipe recipe,
-                         Comparison& comparison) {
+void train_without_graph(const Arguments& arguments, Data& data, Runs& runs) {
+  Recipe recipe = runs.recipe;
   recipe.hops = 0;
   ProgressBar bar;
   for (int run = 0; run < arguments.trainings(); ++run) {
@@ -169,7 +176,11 @@ void train_without_graph(const Arguments& arguments, Data& data, Recipe recipe,
                                                arguments.trainings(), "without the graph, "),
                                       was_interrupted});
     stop_if_interrupted();
-    comparison.add_without_graph(report(trained.model, dataset, dataset.test, arguments.device));
+    const std::vector<Figure> figures =
+        report(trained.model, dataset, dataset.test, arguments.device);
+    runs.comparison.add_without_graph(figures);
+    for (size_t i = 0; run == runs.best_run && i < figures.size(); ++i)
+      runs.best_figures.at(i).without_graph = figures[i].model;
   }
 }
 
@@ -243,13 +254,15 @@ void train(const Arguments& arguments) {
   with_settings(load_recipe(arguments.recipe,
                             arguments.has_files() || !arguments.tables.empty() ? "tables" : ""),
                 arguments.settings);
-  check_outputs(arguments, {arguments.out});
+  check_outputs(arguments, {arguments.out, arguments.report});
   Data data(arguments);
   Runs runs = train_all(arguments, data);
   if (!arguments.out.empty()) save(arguments, *runs.best);
   stop_if_interrupted();
-  if (data.from_tables() && !arguments.no_baseline)
-    train_without_graph(arguments, data, runs.recipe, runs.comparison);
+  if (data.from_tables() && !arguments.no_baseline) train_without_graph(arguments, data, runs);
+  if (!arguments.report.empty())
+    write_page(arguments, arguments.report, runs.best->model, fit(arguments, data, runs.best_run),
+               runs.best_figures);
   if (arguments.json) return print_json(summary_json(arguments, runs));
   print_summary(arguments, runs);
 }

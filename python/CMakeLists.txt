@@ -4,7 +4,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE
-  native/blocks.cpp native/graph.cpp native/layer.cpp native/model.cpp
+  native/blocks.cpp native/explain.cpp native/graph.cpp native/layer.cpp native/model.cpp
   native/module.cpp native/tables.cpp native/train.cpp)
 target_link_libraries(_core PRIVATE flashgat flashgat_internal)
 target_compile_definitions(_core PRIVATE FLASHGAT_VERSION="${PROJECT_VERSION}")

@@ -39,6 +39,7 @@ add_library(flashgat_inference ${linkage}
   predict/model.cpp
   predict/model_file.cpp
   predict/predictor.cpp
+  predict/prepared.cpp
   predict/spec_json.cpp)
 target_include_directories(flashgat_inference PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(flashgat_inference PUBLIC cxx_std_20)
@@ -64,6 +65,7 @@ add_library(flashgat ${linkage}
   io/delimited.cpp
   io/delimited_layout.cpp
   io/download.cpp
+  io/lines.cpp
   io/matrix_market.cpp
   io/ndarray.cpp
   io/node_link.cpp
@@ -110,7 +112,19 @@ add_library(flashgat ${linkage}
   train/recipes.cpp
   train/targets.cpp
   train/trainer.cpp
-  train/training_data.cpp)
+  train/training_data.cpp
+  report/attention_csv.cpp
+  report/entropy.cpp
+  report/explain.cpp
+  report/explorer.cpp
+  report/explorer_sample.cpp
+  report/field.cpp
+  report/model_text.cpp
+  report/outcomes.cpp
+  report/page.cpp
+  report/principal_components.cpp
+  ${CMAKE_CURRENT_BINARY_DIR}/page_template.cpp)
+include(report/page/embed.cmake)
 target_link_libraries(flashgat PUBLIC flashgat_inference PRIVATE
   CURL::libcurl LibArchive::LibArchive tomlplusplus::tomlplusplus)
 

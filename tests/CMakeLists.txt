@@ -23,7 +23,8 @@ add_executable(flashgat_tests
   train/graph_task_test.cpp
   train/link_task_test.cpp
   train/recipe_test.cpp
-  train/trainer_test.cpp)
+  train/trainer_test.cpp
+  report/explain_test.cpp)
 target_include_directories(flashgat_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(flashgat_tests PRIVATE flashgat flashgat_cuda_host GTest::gmock rapidcheck)
 target_compile_definitions(flashgat_tests PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")

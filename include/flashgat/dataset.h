@@ -35,6 +35,7 @@ struct Scaling {
   double deviation = 1;
 
   double standardise(double number) const { return (number - mean) / deviation; }
+  double restore(double standard) const { return standard * deviation + mean; }
   bool operator==(const Scaling&) const = default;
 };
 

@@ -40,6 +40,8 @@ struct Encoding {
   /// For each side, the ids of the nodes that have a column of their own, and so an embedding.
   std::array<std::vector<std::string>, 2> id_input;
 
+  bool bipartite = false;  ///< For links: the data must give each node a side.
+
   bool operator==(const Encoding&) const = default;
 };
 
@@ -61,6 +63,12 @@ struct ModelSpec {
   bool operator==(const ModelSpec&) const = default;
 };
 
+/// How a model's training went.
+struct LearningCurves {
+  Matrix<float> epochs;  ///< [epochs, 3]: training loss, validation loss and score, or NaN.
+  int kept_epoch = -1;
+};
+
 /// A stack of layers, one at least with attention, and its weights. It is tied to no graph.
 class Model {
  public:
@@ -74,10 +82,14 @@ class Model {
   const ModelSpec& spec() const { return spec_; }
   Weights<float>& weights() { return weights_; }
   const Weights<float>& weights() const { return weights_; }
+  /// Empty unless flashgat trained it.
+  LearningCurves& curves() { return curves_; }
+  const LearningCurves& curves() const { return curves_; }
 
  private:
   ModelSpec spec_;
   Weights<float> weights_;
+  LearningCurves curves_;
 };
 
 struct Link {
@@ -121,8 +133,11 @@ class Predictor {
   /// For each layer with attention, [edges of graph(), heads].
   std::vector<Matrix<float>> attention() const;
 
- private:
   struct Prepared;
+  explicit Predictor(std::shared_ptr<const Prepared> prepared) : prepared_(std::move(prepared)) {}
+  const Prepared& prepared() const { return *prepared_; }
+
+ private:
   std::shared_ptr<const Prepared> prepared_;
 };
 

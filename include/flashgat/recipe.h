@@ -66,6 +66,7 @@ struct Recipe {
   int embedding_width = 64;
   LabelInput id_input = LabelInput::without_features;
   double hidden_links = 0;
+  int warm_up_steps = 0;
 
   bool operator==(const Recipe&) const = default;
 };

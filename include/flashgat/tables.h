@@ -44,8 +44,9 @@ struct EncodedTables {
   std::map<std::string, std::string> columns;  ///< The role of each node column.
 };
 
-/// Whether the target column is read for a model that is already trained.
-enum class TargetUse { ignored, if_present, required };
+/// Whether the target column is read for a model that is already trained. With the last two, the
+/// examples are split too.
+enum class TargetUse { ignored, if_present, required, split_if_present };
 
 /// A user's edge and node tables, read and linked. Nodes are put in the order of their ids, so the
 /// order of rows and columns changes nothing.

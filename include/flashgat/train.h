@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -22,6 +23,9 @@ struct Evaluation {
 
 /// "accuracy", "micro_f1", "mae" or "roc_auc"
 std::string_view metric_name(Task task, Metric metric = Metric::usual);
+
+/// Such as "accuracy" or "ROC AUC", from a metric's name.
+std::string_view metric_label(std::string_view name);
 
 /// Whether a score is better than another: higher, but for a regression's.
 bool is_better(Task task, double score, double other);
@@ -81,6 +85,7 @@ struct Figure {
   std::string name;  ///< accuracy, macro_f1, micro_f1, roc_auc, mae, rmse, r2, hits@K or mrr
   double model = 0;
   double constant = 0;
+  double without_graph = NAN;  ///< For a caller who has trained again with 0 hops.
 };
 
 /// Every metric that suits the task, on labels as `evaluate` has them. None if there are no labels.

@@ -10,6 +10,7 @@ from flashgat._export import export
 from flashgat._graph import Graph, adj_to_bias
 from flashgat._model import Model, load
 from flashgat._predictor import Attention, Predictor
+from flashgat._report import Report, report
 from flashgat._tables import Tables
 from flashgat._training import Epoch, Trained, cross_validate, train
 
@@ -21,6 +22,7 @@ __all__ = [
     "Graph",
     "Model",
     "Predictor",
+    "Report",
     "Tables",
     "Trained",
     "UsageError",
@@ -31,6 +33,7 @@ __all__ = [
     "gpu_names",
     "load",
     "load_dataset",
+    "report",
     "set_threads",
     "threads",
     "train",

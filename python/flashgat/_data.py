@@ -27,8 +27,8 @@ class Dataset:
 
     `task` is as `--task` has it. With "graph", labels and splits are those of the graphs, in the
     order of their numbers in `graph_of_node`, and are dealt 80/10/10. That is assumed if there is a
-    label for each graph. With "link" there are no labels, `features` may be None, and the splits are
-    of edges, dealt 85/5/10 by pair. A `bipartite` graph's receivers then follow its senders as
+    label for each graph. With "link" there are no labels, `features` may be None, and the splits
+    are of edges, dealt 85/5/10 by pair. A `bipartite` graph's receivers then follow its senders as
     nodes. "regression", alone or as "graph,regression", takes the labels for numbers.
     """
 

@@ -12,8 +12,8 @@ from flashgat import _core
 from flashgat._arrays import Features, Floats, class_array
 from flashgat._data import Dataset
 from flashgat._graph import Graph
-from flashgat._predictor import Attention, Predictor
-from flashgat._tables import Tables, encode_for
+from flashgat._predictor import Attention, Predictor, open_for
+from flashgat._tables import Tables
 
 Figures: TypeAlias = dict[str, dict[str, float]]  # by metric, and then by predictor
 
@@ -79,10 +79,12 @@ class Model:
             columns |= {prefix + name: values[:, c] for c, name in enumerate(names)}
         return columns
 
-    def evaluate(self, tables: Tables, device: str = "cpu") -> Figures:
-        """The metrics of the test nodes, graphs or links, as the model's own split rule finds them."""
-        data = encode_for(self._native, tables, _core.TargetUse.required)
-        return figures_of(self._native, data, str(device))
+    def evaluate(
+        self, tables: Tables | Dataset | str | os.PathLike[str], device: str = "cpu"
+    ) -> Figures:
+        """The metrics of the test split. For tables, the model's own split rule finds it."""
+        opened = open_for(self._native, tables, _core.TargetUse.required)
+        return figures_of(self._native, opened.dataset, str(device))
 
     def embeddings(
         self,

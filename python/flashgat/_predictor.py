@@ -1,5 +1,7 @@
 """A model's predictions for one prepared graph."""
 
+import os
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -8,9 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from flashgat import _core
 from flashgat._arrays import Features, Floats, Ids, node_ids
-from flashgat._data import Dataset, to_native
+from flashgat._data import Dataset, load_native, to_native
 from flashgat._graph import Graph
-from flashgat._tables import Tables, encode_for
+from flashgat._tables import Tables, heeded
 
 if TYPE_CHECKING:
     from flashgat._model import Model
@@ -27,20 +29,20 @@ class _Rows:
     """Nodes or graphs that lie in some rows, by their ids in tables or else by their numbers."""
 
     def __init__(self, noun: str, names: list[str], rows: NDArray[Any]) -> None:
-        self._noun, self._names, self.rows = noun, names, rows.astype(np.int32)
+        self._noun, self.names, self.rows = noun, names, rows.astype(np.int32)
 
-    @property
+    @cached_property
     def ids(self) -> NDArray[Any]:
-        if not self._names:
+        if not self.names:
             return np.arange(len(self.rows))
-        return np.array(self._names, dtype=object)[self.rows]
+        return np.array(self.names, dtype=object)[self.rows]
 
     @cached_property
     def _row_of(self) -> dict[str, int]:
-        return {self._names[row]: row for row in self.rows.tolist()}
+        return {self.names[row]: row for row in self.rows.tolist()}
 
     def find(self, wanted: ArrayLike) -> Ids:
-        if not self._names or np.asarray(wanted).dtype == bool:
+        if not self.names or np.asarray(wanted).dtype == bool:
             return self.rows[node_ids(wanted, len(self.rows), f"{self._noun}s", self._noun)]
         try:
             return np.array([self._row_of[str(one)] for one in np.atleast_1d(wanted)], np.int32)
@@ -51,11 +53,62 @@ class _Rows:
         return self.ids[np.searchsorted(self.rows, rows)]
 
 
+def _node_rows(data: _core.Dataset) -> list[_Rows]:
+    """All nodes, those where edges start, and those where they end."""
+    names, sides = data.node_ids, np.array(data.side_of_node)
+    every = _Rows("node", names, np.arange(data.graph().sender_count))
+    return [every] + [
+        _Rows("node", names, np.flatnonzero(sides == side)) if sides.size else every
+        for side in (0, 1)
+    ]
+
+
+def examples_of(data: _core.Dataset) -> _Rows:
+    """What a user's ids stand for: graphs, or else nodes, of the first side if there are two."""
+    if data.level == "graph":
+        return _Rows("graph", data.graph_ids, np.arange(data.example_count()))
+    return _node_rows(data)[1]
+
+
+class Opened(NamedTuple):
+    dataset: _core.Dataset
+    summary: list[str]
+    borrowed: object = None
+
+
+def open_for(model: _core.Model, data: Any, use: _core.TargetUse) -> Opened:
+    """`Tables`, a `Dataset`, or a data set's name or path, as a model reads it."""
+    if isinstance(data, str | os.PathLike):
+        if not model.from_tables:
+            return Opened(load_native(data, None), [])
+        data = Tables(data)
+    if isinstance(data, Tables):
+        encoded = heeded(data._read(model).apply(use))
+        return Opened(encoded.dataset, encoded.summary)
+    if not isinstance(data, Dataset):
+        raise TypeError(
+            f"the graph must be a flashgat.Graph, Dataset or Tables, got {type(data).__name__}"
+        )
+    if model.from_tables:
+        raise _core.UsageError(
+            "this model was trained on tables; give it flashgat.Tables, or the data set's path"
+        )
+    if model.label_input and data.labels is None:
+        raise _core.UsageError("the model takes the known labels as input; give it a Dataset")
+    data = replace(
+        data,
+        bipartite=model.bipartite,
+        task=data.task or ("regression" if model.task == "regression" else ""),
+    )
+    native, borrowed = to_native(data, model.level, labelled=use != _core.TargetUse.ignored)
+    return Opened(native, [], borrowed)
+
+
 class Predictor:
     """A model with a graph that has been prepared for it once. Threads may share it.
 
-    `Tables` or a `Dataset` may stand for the graph and its features, and give a model that takes
-    labels as input all that they have.
+    `Tables`, a `Dataset` or its name may stand for the graph and its features, and give a model
+    that takes labels as input all that they have.
 
     `nodes` is a list of ids or a mask. Only those nodes' receptive field is computed. For a model
     of graphs, it and the rows of the results stand for graphs. `device` is "cpu", "cuda" or
@@ -65,37 +118,25 @@ class Predictor:
     def __init__(
         self,
         model: "Model",
-        graph: Graph | Tables | Dataset,
+        graph: Graph | Tables | Dataset | str | os.PathLike[str],
         features: Features = None,
         device: str = "cpu",
     ) -> None:
         self._model, self._classes = model._native, model.classes
-        level, reads_labels = self._model.level, self._model.label_input
-        if isinstance(graph, Tables):
-            use = _core.TargetUse.if_present if reads_labels else _core.TargetUse.ignored
-            data = encode_for(self._model, graph, use)
-        elif self._model.from_tables:
-            raise _core.UsageError("this model was trained on tables; give it flashgat.Tables")
-        elif reads_labels and not isinstance(graph, Dataset):
-            raise _core.UsageError("the model takes the known labels as input; give it a Dataset")
-        else:
-            given = graph if isinstance(graph, Dataset) else Dataset(graph, features)
-            data, _borrowed = to_native(given, level, labelled=reads_labels)
-        self._native = _core.Predictor(self._model, data, str(device))
-
-        names, sides = data.node_ids, np.array(data.side_of_node)
-        self._nodes = self._examples = _Rows("node", names, np.arange(data.graph().sender_count))
-        self._sides = [
-            _Rows("node", names, np.flatnonzero(sides == side)) if sides.size else self._nodes
-            for side in (0, 1)
-        ]
-        if level == "graph":
-            self._examples = _Rows("graph", data.graph_ids, np.arange(data.example_count()))
+        use = _core.TargetUse.if_present if self._model.label_input else _core.TargetUse.ignored
+        opened = open_for(
+            self._model, Dataset(graph, features) if isinstance(graph, Graph) else graph, use
+        )
+        self._native = _core.Predictor(self._model, opened.dataset, str(device))
+        self._nodes, *self._sides = _node_rows(opened.dataset)
+        self._examples = (
+            examples_of(opened.dataset) if self._model.level == "graph" else self._sides[0]
+        )
 
     @property
     def ids(self) -> NDArray[Any]:
         """Each row's node or graph: its id in the tables, as text, or else its number."""
-        return self._examples.ids
+        return (self._nodes if self._model.level == "link" else self._examples).ids
 
     @property
     def node_ids(self) -> NDArray[Any]:
@@ -125,7 +166,7 @@ class Predictor:
         return self._model.probabilities(self.logits(nodes))
 
     def embeddings(self, nodes: ArrayLike | None = None) -> Floats:
-        """What the last layer reads; for links, the rows whose products are the logits but for a bias."""
+        """What the last layer reads; for links, rows whose products give the logits."""
         return self._native.embeddings(self._rows(nodes))
 
     def node_embeddings(self) -> Floats:
@@ -159,10 +200,40 @@ class Predictor:
         }
 
     def attention(self) -> Attention:
-        """Every layer's attention. In each head, that of a node's incoming edges sums to 1."""
+        """Every layer's attention. Before any edge weights, that of a node's edges sums to 1."""
         return Attention(Graph._of(self._native.graph()), self._native.attention())
 
+    def save_attention(
+        self, path: str | os.PathLike[str], nodes: ArrayLike | None = None, top: int = 0
+    ) -> None:
+        """The CSV of `flashgat explain`, for all nodes or some, and all edges or the `top`."""
+        chosen = [] if nodes is None else self._examples.find(nodes).tolist()
+        if nodes is not None and not chosen:
+            raise _core.UsageError("nodes is empty; leave it out for all")
+        _core.save_attention(self._native, self._nodes.names, chosen, top, path)
+
+    def entropy(self) -> list[NDArray[np.float64]]:
+        """For each layer, each head's mean entropy over that of uniform attention."""
+        return [
+            np.array([head.mean for head in heads])
+            for heads in _core.attention_entropy(self._native)
+        ]
+
+    def explain(self, node: object) -> dict[str, NDArray[Any]]:
+        """A node's or a graph's edges as columns, the most influential first.
+
+        `attention` is the mean over layers and heads, and `rollout` the sender's share of it
+        through all layers. `change` is that of the predicted probability or number without it.
+        """
+        edges = _core.influences(self._native, int(self._examples.find(np.array([node]))[0]))
+        ids = self._nodes.ids
+        return {
+            "source": ids[[edge.sender for edge in edges]],
+            "target": ids[[edge.receiver for edge in edges]],
+            "attention": np.array([np.mean(edge.attention) for edge in edges]),
+            "rollout": np.array([edge.rollout for edge in edges]),
+            "change": np.array([edge.change for edge in edges], dtype=float),
+        }
+
     def _rows(self, nodes: ArrayLike | None) -> Ids | None:
-        if nodes is None:
-            return None
-        return (self._sides[0] if self._model.level == "link" else self._examples).find(nodes)
+        return None if nodes is None else self._examples.find(nodes)

@@ -16,9 +16,9 @@ class Tables:
     """An edge table, with optional node and feature tables, as `flashgat train --edges` takes them.
 
     Each is a path, a pandas DataFrame or a dict of columns, as are `graphs` and `to_nodes`, and
-    `features` may be a matrix. A named index counts as a column. `edges` alone may be an npz, LINQS,
-    TU or OGB data set, or for links the name of one. The other keywords are the command line's flags
-    for tables:
+    `features` may be a matrix. A named index counts as a column. `edges` alone may be an npz,
+    LINQS, TU or OGB data set, or for links the name of one. The other keywords are the command
+    line's flags for tables:
     """
 
     def __init__(
@@ -65,10 +65,6 @@ def heeded(encoded: _core.EncodedTables) -> _core.EncodedTables:
         if line.startswith("Warning: "):
             warnings.warn(line.removeprefix("Warning: "), stacklevel=4)
     return encoded
-
-
-def encode_for(model: _core.Model, tables: Tables, use: _core.TargetUse) -> _core.Dataset:
-    return heeded(tables._read(model).apply(use)).dataset
 
 
 def as_settings(keywords: dict[str, object]) -> dict[str, str]:

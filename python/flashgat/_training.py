@@ -26,8 +26,8 @@ class Trained:
     """A model with the weights of `kept_epoch`, and its scores.
 
     For tables, `summary` says what was understood, and `report` has the test nodes' metrics for the
-    model, the model without the graph and a constant guess. For graphs and links from arrays, it has
-    the first and the last.
+    model, the model without the graph and a constant guess. For graphs and links from arrays, it
+    has the first and the last.
     """
 
     model: Model = field(repr=False)

@@ -59,6 +59,7 @@ Output<float> computed(const Work& work) {
 void bind_graph(nb::module_& module);
 void bind_blocks(nb::module_& module);
 void bind_dataset(nb::module_& module);
+void bind_explain(nb::module_& module);
 void bind_layer(nb::module_& module);
 void bind_model(nb::module_& module);
 void bind_tables(nb::module_& module);

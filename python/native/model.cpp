@@ -85,6 +85,7 @@ void bind_model(nb::module_& module) {
                    [](const Model& model) { return std::string(name_of(model.spec().task)); })
       .def_prop_ro("level",
                    [](const Model& model) { return std::string(name_of(model.spec().level)); })
+      .def_prop_ro("bipartite", [](const Model& model) { return model.spec().encoding.bipartite; })
       .def_prop_ro("from_tables", [](const Model& model) { return !model.spec().schema.empty(); })
       .def_prop_ro("label_input",
                    [](const Model& model) { return model.spec().encoding.label_input; });

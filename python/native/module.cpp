@@ -22,4 +22,5 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_model(module);
   bind_train(module);
   bind_tables(module);
+  bind_explain(module);
 }

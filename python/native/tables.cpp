@@ -79,6 +79,7 @@ void bind_tables(nb::module_& module) {
   nb::enum_<TargetUse>(module, "TargetUse")
       .value("ignored", TargetUse::ignored)
       .value("if_present", TargetUse::if_present)
+      .value("split_if_present", TargetUse::split_if_present)
       .value("required", TargetUse::required);
   nb::class_<Tables>(module, "Tables")
       .def_static("read", &read, nb::arg("paths"), nb::arg("frames"), nb::arg("matrix").none(),

@@ -131,6 +131,25 @@ Matrix<float> select_rows(ConstView<float> dense, const Numbers& rows) {
   return chosen;
 }
 
+/// The entries for which keep(row, column) holds.
+template <class V, class Keep>
+Csr<V> filtered(const Csr<V>& all, const Keep& keep) {
+  Csr<V> kept = {all.cols, Buffer<int64_t>(all.rows() + 1), Buffer<int32_t>(all.entries() + 1),
+                 Buffer<V>(all.entries() + 1)};
+  int64_t count = kept.offsets[0] = 0;
+  for (int32_t row = 0; row < all.rows(); ++row) {
+    for (int64_t at = all.offsets[row], end = all.offsets[row + 1]; at < end; ++at) {
+      kept.values[count] = all.values[at];
+      const int32_t column = kept.indices[count] = all.indices[at];
+      count += static_cast<int>(keep(row, column));
+    }
+    kept.offsets[row + 1] = count;
+  }
+  kept.indices.resize(count);
+  kept.values.resize(count);
+  return kept;
+}
+
 /// A sparse matrix in some back end's memory.
 class PlacedCsr {
  public:

@@ -11,6 +11,11 @@ std::string excerpt(std::string_view text) {
   return fmt::format("{:?}{}", text.substr(0, kLongest), text.size() > kLongest ? "..." : "");
 }
 
+std::string printable(std::string_view text) {
+  std::string quoted = excerpt(text);
+  return quoted.size() == text.size() + 2 ? std::string(text) : quoted;
+}
+
 std::string lower_case(std::string_view ascii) {
   std::string lower(ascii);
   for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
@@ -18,9 +23,10 @@ std::string lower_case(std::string_view ascii) {
 }
 
 std::string_view trim(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  text.remove_prefix(std::min(text.size(), text.find_first_not_of(kSpace)));
-  return text.substr(0, text.find_last_not_of(kSpace) + 1);
+  const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {

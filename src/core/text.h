@@ -11,6 +11,9 @@ namespace flashgat {
 /// Text from a user or a file, fit for a message: quoted, escaped and cut short.
 std::string excerpt(std::string_view text);
 
+/// The same without quotes if it needs none, for a table in a terminal.
+std::string printable(std::string_view text);
+
 std::string lower_case(std::string_view ascii);
 
 std::string_view trim(std::string_view text);

@@ -35,12 +35,15 @@ GraphLinker::GraphLinker(RawTables& raw, const TableOptions& options)
   const std::string name = listed_ ? listed_->name : "";
   Table* nodes = raw.nodes ? &*raw.nodes : nullptr;
   of_nodes_ = take_graph_ids(nodes, given, name);
-  if (raw.edges.has_header || !of_nodes_) of_edges_ = take_graph_ids(&raw.edges, given, name);
+  if (raw.edges.has_header || !of_nodes_ ||
+      (!options.from.empty() && options.from != given && options.to != given))
+    of_edges_ = take_graph_ids(&raw.edges, given, name);
   if (auto* more = std::get_if<Table>(&raw.features); more != nullptr && more->has_header)
     of_features_ = take_graph_ids(more, given, name);
   if (!of_nodes_ && !of_edges_) {
     (nodes != nullptr ? *nodes : raw.edges)
-        .at(given.empty() ? "graph_id" : given, ", for each row's graph; name it with --graph-id");
+        .at(given.empty() ? "graph_id" : given,
+            ", nor another for each row's graph; add one, or name it with --graph-id");
   }
   local_ids_ = of_edges_ && (of_nodes_ || nodes == nullptr);
 }
@@ -107,8 +110,7 @@ void GraphLinker::place(std::span<const int32_t> rows, const std::array<Column, 
                               : ""));
   if (std::ranges::count(kGraphIdNames, name_key(source.name)) == 0)
     out.settings["graph-id"] = source.name;
-  out.graphs =
-      graphs_ ? std::move(*graphs_) : Table{"the table of graphs (--graphs), which is not given,"};
+  out.graphs = graphs_ ? std::move(*graphs_) : Table{"the table of --graphs"};
   for (const std::string& line : out.graphs.notes) out.summary.push_back("Skipped: " + line);
   out.graphs.keep_rows(listed_rows);
 }

@@ -12,6 +12,7 @@ class GraphLinker {
   GraphLinker(RawTables& raw, const TableOptions& options);
 
   /// If the edges name their graph, ids need only differ within one. They then become GRAPH/ID.
+  bool has_local_ids() const { return local_ids_; }
   void qualify_nodes(Column& ids) const { qualify(ids, of_nodes_); }
   void qualify_ends(Column& ids) const { qualify(ids, of_edges_); }
   void qualify_features(Column& ids) const { qualify(ids, of_features_); }

@@ -31,8 +31,8 @@ int32_t IdFinder::at(std::string_view id, int side) const {
 
 Graph read_pairs(const std::filesystem::path& path, const Dataset& dataset,
                  const TableSettings& settings) {
-  TableOptions options =
-      Tables::Linked::reading_options(Tables::Linked::settings_for(settings, dataset.schema), "");
+  TableOptions options = Tables::Linked::reading_options(
+      Tables::Linked::settings_for(settings, dataset.schema), dataset.schema);
   const Table table = read_tables({.edges = path}, options).edges;
   if (table.find(options.from) == nullptr || table.find(options.to) == nullptr)
     options.from = options.to = "";

@@ -36,6 +36,13 @@ const Column& find_ids(const Table& table, const std::string& given, bool strict
   return usual != nullptr ? *usual : likeliest_ids(table);
 }
 
+bool names_goods(const Column& column) {
+  const std::string name = name_key(column.name);
+  return std::ranges::any_of(std::array{"item", "iid", "product", "movie", "film", "book", "song",
+                                        "track", "artist", "article", "video", "game"},
+                             [&](const char* word) { return name.starts_with(word); });
+}
+
 void drop_total_row(Table& table, Column& ids) {
   const int64_t last = ids.size() - 1;
   const std::string id = last < 0 ? "" : category_key(ids[last]);
@@ -56,6 +63,9 @@ std::array<const Column*, 2> find_ends(const Table& edges, const TableOptions& o
       edges.name);
   if (!options.from.empty())
     return {&edges.at(options.from, " (--from)"), &edges.at(options.to, " (--to)")};
+  if (const std::vector<std::string>& known = options.known_ends;
+      known.size() == 2 && edges.find(known[0]) != nullptr && edges.find(known[1]) != nullptr)
+    return {edges.find(known[0]), edges.find(known[1])};
   for (const auto& [from, to] : kEndNames) {
     if (edges.find(from) != nullptr && edges.find(to) != nullptr)
       return {edges.find(from), edges.find(to)};
@@ -69,6 +79,8 @@ std::array<const Column*, 2> find_ends(const Table& edges, const TableOptions& o
           "{}: the column {} may be an end of the edges or their own id; name the ends with --from "
           "and --to",
           edges.name, excerpt(columns[0].name));
+  if (options.level == Level::link && names_goods(columns[0]) && !names_goods(columns[1]))
+    return {&columns[1], columns.data()};
   return {columns.data(), &columns[1]};
 }
 

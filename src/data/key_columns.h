@@ -11,6 +11,9 @@ const Column& find_ids(const Table& table, const std::string& given, bool strict
 /// Drops a last row of totals, as a spreadsheet puts it under the columns of numbers.
 void drop_total_row(Table& table, Column& ids);
 
+/// Whether a column's name is one for things that people choose, such as item_id.
+bool names_goods(const Column& column);
+
 std::array<const Column*, 2> find_ends(const Table& edges, const TableOptions& options);
 
 }  // namespace flashgat

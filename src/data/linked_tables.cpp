@@ -72,7 +72,15 @@ class Linker {
     listed_ids_ = raw_.nodes->take(find_ids(*raw_.nodes, options_.id, true));
     drop_total_row(*raw_.nodes, *listed_ids_);
     if (graphs_) graphs_->qualify_nodes(*listed_ids_);
-    index_.list(*listed_ids_);
+    try {
+      index_.list(*listed_ids_);
+    } catch (const Error& error) {
+      if (!graphs_ || graphs_->has_local_ids()) throw;
+      fail(
+          "{}; for ids that count within each graph, both the nodes and the edges need a column of "
+          "graph ids",
+          error.what());
+    }
   }
 
   bool is_bipartite(const Ends& ends) {
@@ -131,6 +139,7 @@ class Linker {
     const auto [from, to] = find_ends(edges, options_);
     require<UsageError>(from != to, "--from and --to must be two columns");
     const std::string to_name = to->name;
+    if (edges.has_header && out_.level == Level::link) out_.ends = {from->name, to_name};
     ends_[0] = edges.take(*from);
     ends_[1] = edges.take(edges.at(to_name));
     for (Column& end : ends_) {
@@ -141,7 +150,7 @@ class Linker {
   void place_nodes() {
     const std::vector<int32_t>& rows = index_.listed_rows();
     if (!raw_.nodes) {
-      out_.nodes.name = raw_.edges.name;
+      out_.nodes.name = "the table of --nodes";
       return note(fmt::format("Nodes: {}, from the edges", rows.size()));
     }
     const auto added = std::ranges::count(rows, -1);
@@ -289,6 +298,7 @@ TableOptions Tables::Linked::reading_options(const TableSettings& settings,
   if (schema.empty()) return options;
   const Schema known = Schema::parse(schema);
   options.target = known.target.columns;
+  options.known_ends = known.ends;
   for (const ColumnEncoding& column : known.columns) options.columns.push_back(column.name);
   return options;
 }
@@ -302,13 +312,13 @@ Tables Tables::Linked::link(RawTables raw, TableSettings settings, std::string s
     require<UsageError>(given.target.empty() && !given.task,
                         "links have no target column; leave out --target");
     if (raw.implied.contains("target")) {  // a data set's labels are no features
-      std::string& excluded = settings["exclude"];
-      excluded += (excluded.empty() ? "" : ",") + raw.implied["target"];
+      add_to_list(settings["exclude"], raw.implied["target"]);
     }
-    if (raw.implied.erase("split") > 0) settings["exclude"] += ",split";
+    if (raw.implied.erase("split") > 0) add_to_list(settings["exclude"], "split");
   }
   settings.merge(raw.implied);
   linked->options = TableOptions::of(settings);
+  if (!schema.empty()) linked->options.known_ends = Schema::parse(schema).ends;
   const Level level = linked->level =
       linked->options.level.value_or(raw.graphs ? Level::graph : Level::node);
   require<UsageError>(!raw.graphs || level == Level::graph,

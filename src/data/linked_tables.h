@@ -25,6 +25,7 @@ struct Tables::Linked {
   std::vector<std::string> feature_names;  ///< Sorted, if its columns have any.
   std::vector<std::string> summary;
 
+  std::vector<std::string> ends;  ///< As Schema has them.
   Level level = Level::node;
   std::vector<std::string> graph_ids;  ///< In their order.
   Table graphs;                        ///< Without the ids.

@@ -36,10 +36,7 @@ void add_columns(Table& table, Table more, const std::string& name, RawTables& r
       more.name, more.rows(), table.name, table.rows());
   for (Column& column : more.columns) {
     column.name = more.columns.size() == 1 ? name : name + " " + column.name;
-    for (const char* setting : settings) {
-      std::string& list = raw.implied[setting];
-      list += (list.empty() ? "" : ",") + column.name;
-    }
+    for (const char* setting : settings) add_to_list(raw.implied[setting], column.name);
     table.columns.push_back(std::move(column));
   }
 }

@@ -16,8 +16,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnEncoding, name, role, scaling, marks_mi
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MatrixEncoding, width, names, scalings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TargetEncoding, columns, task, role, classes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SplitRule, column, seed, cuts, turns, fingerprint)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema, settings, target, split, columns, matrix, edge_weight,
-                                   edge_features)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema, settings, ends, target, split, columns, matrix,
+                                   edge_weight, edge_features)
 
 Level Schema::level() const { return TableOptions::of(settings).level.value_or(Level::node); }
 

@@ -36,6 +36,8 @@ struct TargetEncoding {
 
 struct Schema {
   TableSettings settings;
+  std::vector<std::string>
+      ends;  ///< For links: the names of the edges' two columns, if they had any.
   TargetEncoding target;
   SplitRule split;
   std::vector<ColumnEncoding> columns;

@@ -99,7 +99,7 @@ DelimitedHints TableOptions::hints() const {
   };
   for (const auto& ends : kEndNames) add(ends);
   add(kIdNames, kGraphIdNames, kTargetNames, kFeatureNames, target, columns, exclude, categories,
-      edge_features, std::array{id, graph_id, from, to, edge_weight, split});
+      edge_features, known_ends, std::array{id, graph_id, from, to, edge_weight, split});
   // Single letters are likelier to be ids, as in a graph of a to z.
   std::erase_if(hints.known_keys, [](const std::string& key) { return key.size() < 2; });
   return hints;

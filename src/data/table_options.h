@@ -27,6 +27,7 @@ struct TableOptions {
   std::optional<bool> bipartite;
   std::string from;
   std::string to;
+  std::vector<std::string> known_ends;  ///< No flag: what a model's edges called them.
   std::vector<std::string> columns;
   std::vector<std::string> exclude;
   std::vector<std::string> categories;
@@ -47,6 +48,11 @@ struct TableOptions {
   static TableOptions of(const TableSettings& settings);
   DelimitedHints hints() const;
 };
+
+/// For a setting that is a list.
+inline void add_to_list(std::string& list, std::string_view name) {
+  list.append(list.empty() ? "" : ",").append(name);
+}
 
 /// Those that a model keeps for the tables that it is given later.
 TableSettings lasting_settings(TableSettings settings);

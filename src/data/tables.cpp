@@ -87,6 +87,7 @@ class Encoder {
   EncodedTables fit(uint64_t seed, Fold fold) && {
     schema_.settings = lasting_settings(in_.settings);
     if (in_.level != Level::node) schema_.settings["task"] = name_of(in_.level);
+    schema_.ends = in_.ends;
     splitter_.choose(seed, fold);
     if (in_.level != Level::link) fit_labels();
     if (in_.level == Level::link || !schema_.target.columns.empty()) splitter_.split(data_);
@@ -102,10 +103,13 @@ class Encoder {
             "the model was not trained on tables, so it cannot read any; give it a data set of the "
             "kind it was trained on");
     schema_ = Schema::parse(in_.schema);
+    if (use == TargetUse::split_if_present)
+      use = has_target() ? TargetUse::required : TargetUse::ignored;
     if (in_.level != Level::link) apply_labels(use);
     if (use == TargetUse::required) splitter_.split(data_);
 
-    const auto columns = needed_columns(in_.nodes, schema_.columns);
+    const auto columns = needed_columns(
+        in_.nodes, schema_.columns, in_.side_of_node.empty() ? "" : " from --nodes or --to-nodes");
     encoded_.resize(columns.size());
     for_each_column(columns.size(), std::ssize(nodes_), [&](size_t i) {
       encoded_[i] = encode_column(reader_, *columns[i], schema_.columns[i]);
@@ -117,14 +121,17 @@ class Encoder {
   }
 
  private:
+  bool has_target() const {
+    return std::ranges::all_of(schema_.target.columns,
+                               [&](const std::string& name) { return in_.examples().find(name); });
+  }
+
   void apply_labels(TargetUse use) {
     const TargetEncoding& target = schema_.target;
     const Table& table = in_.examples();
     if (target.task != Task::classes)
       data_.labels = Matrix<float>(data_.example_count(), std::ssize(target.classes), NAN);
-    const bool present = std::ranges::all_of(
-        target.columns, [&](const std::string& name) { return table.find(name); });
-    if (use == TargetUse::required || (use == TargetUse::if_present && present)) {
+    if (use == TargetUse::required || (use == TargetUse::if_present && has_target())) {
       data_.labels = encode_target(
           reader_, columns_named(table, target.columns, ", the model's target"), target);
     } else if (use == TargetUse::if_present) {
@@ -150,10 +157,11 @@ class Encoder {
   }
 
   static std::vector<const Column*> needed_columns(const Table& table,
-                                                   std::span<const ColumnEncoding> encodings) {
+                                                   std::span<const ColumnEncoding> encodings,
+                                                   const std::string& source = "") {
     std::vector<const Column*> columns;
     for (const ColumnEncoding& encoding : encodings)
-      columns.push_back(&table.at(encoding.name, ", which the model needs"));
+      columns.push_back(&table.at(encoding.name, ", which the model needs" + source));
     return columns;
   }
 
@@ -236,13 +244,31 @@ class Encoder {
     return gives_away(of_graphs, fitted.encoding.role, data_.labels, data_.train);
   }
 
+  // A column may say nothing of the labelled nodes, and much of their unlabelled neighbours.
+  std::vector<NodeId> nodes_not_held_out() const {
+    if (in_.level != Level::node) return {};
+    const std::string& column = schema_.split.column;
+    const Splits splits = column.empty() ? Splits{{{}, data_.validation, data_.test}}
+                                         : read_splits(in_.nodes.at(column));
+    std::vector<bool> held_out(nodes_.size());
+    for (const std::vector<NodeId>* split : {&data_.validation, &splits[1], &splits[2]}) {
+      for (const NodeId node : *split) held_out[node] = true;
+    }
+    std::vector<NodeId> nodes = nodes_;
+    std::erase_if(nodes, [&](NodeId node) { return held_out[node]; });
+    return nodes;
+  }
+
   void fit_node_columns() {
     const std::vector<const Column*> columns = candidates();
     std::vector<FittedColumn> fitted(columns.size());
     std::vector<char> telling(columns.size());
+    const std::vector<NodeId> with_neighbours = nodes_not_held_out();
     for_each_column(columns.size(), std::ssize(nodes_), [&](size_t i) {
-      const FittedColumn& one = fitted[i] =
+      FittedColumn& one = fitted[i] =
           fit_column(reader_, *columns[i], fitting_nodes_, !options_.columns.empty());
+      if (one.left_out != nullptr && with_neighbours.size() > fitting_nodes_.size())
+        one = fit_column(reader_, *columns[i], with_neighbours, !options_.columns.empty());
       if (one.left_out == nullptr)
         telling[i] = static_cast<char>(determines_target(*columns[i], one));
     });

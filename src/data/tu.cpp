@@ -22,7 +22,9 @@ std::vector<fs::path> tu_listing(const fs::path& path) {
   if (lower_case(path.extension().string()) == ".zip" && fs::is_regular_file(path, ignored)) {
     read_archive(path, [&](const fs::path& name) { return files.push_back(name), false; }, {});
   }
-  for (const fs::path& folder : {path, path / "raw", path / path.filename()}) {
+  for (const fs::path& folder : {path, path / "raw", path / (path / "").parent_path().filename()}) {
+    if (std::ranges::any_of(files, [](const fs::path& file) { return is_tu_part(file, "a"); }))
+      break;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored))
       files.push_back(entry.path());
   }

@@ -10,24 +10,36 @@
 namespace flashgat {
 namespace {
 
-// What a column holds, without the words that only tell one end from the other.
+// What a column holds, without the words and endings that only tell one end from the other.
 std::string kind_in(const Column& column) {
   std::string kind = name_key(column.name);
   std::erase_if(kind, [](unsigned char c) { return std::isdigit(c) != 0; });
-  for (const auto& pair : kEndNames) {
-    for (const std::string_view word : pair) {
-      if (word.size() > 1 && kind.starts_with(word)) kind.erase(0, word.size());
-      if (word.size() > 1 && kind.ends_with(word)) kind.resize(kind.size() - word.size());
-    }
+  const auto strip = [&](std::string_view word) {
+    if (kind.ends_with(word)) kind.resize(kind.size() - word.size());
+  };
+  strip("id");
+  for (const std::string_view word :
+       {"from", "to", "source", "target", "src", "dst", "destination", "dest", "start", "end"}) {
+    if (kind.starts_with(word)) kind.erase(0, word.size());
+    strip(word);
   }
-  if (kind.ends_with("id")) kind.resize(kind.size() - 2);
-  return kind.size() > 1 ? kind : "";
+  for (const std::string_view ending : {"id", "er", "ee", "or", "ing", "ed"}) strip(ending);
+  return kind;
 }
 
-bool names_goods(std::string_view kind) {
-  return std::ranges::any_of(std::array{"item", "product", "movie", "film", "book", "song", "track",
-                                        "artist", "article", "video", "game"},
-                             [&](const char* word) { return kind.starts_with(word); });
+bool named_alike(const Column& from, const Column& to) {
+  const std::array names = {name_key(from.name), name_key(to.name)};
+  if (std::ranges::any_of(
+          kEndNames, [&](const auto& usual) { return std::ranges::is_permutation(usual, names); }))
+    return true;
+  const std::string first = kind_in(from);
+  const std::string second = kind_in(to);
+  const auto differing = std::ranges::mismatch(first, second);
+  if (first.size() != second.size() || first == second) return first == second;
+  // As in user_a and user_b.
+  return *differing.in2 == *differing.in1 + 1 &&
+         std::string_view("aiux").find(*differing.in1) != std::string_view::npos &&
+         std::equal(differing.in1 + 1, first.end(), differing.in2 + 1);
 }
 
 }  // namespace
@@ -39,11 +51,8 @@ bool Ends::share_an_id() const {
 
 bool look_bipartite(const Ends& ends) {
   if (!ends.share_an_id()) return true;
-  constexpr size_t kStem = 4;  // as in caller and callee
-  const std::string from = kind_in(ends.columns[0]);
-  const std::string to = kind_in(ends.columns[1]);
-  if (from.empty() || to.empty() || from.substr(0, kStem) == to.substr(0, kStem)) return false;
-  if (names_goods(from) != names_goods(to)) return true;
+  if (names_goods(ends.columns[0]) != names_goods(ends.columns[1])) return true;
+  if (named_alike(ends.columns[0], ends.columns[1])) return false;
   // Two kinds of thing may well share numbers, but hardly names.
   const auto is_whole = [](std::string_view id) { return parse_number<int64_t>(id).has_value(); };
   require(!std::ranges::all_of(ends.ids[0].texts, is_whole),
@@ -55,6 +64,12 @@ bool look_bipartite(const Ends& ends) {
 }
 
 void link_sides(std::array<std::optional<Table>, 2> tables, const Ends& ends, Tables::Linked& out) {
+  const auto lists = [&](int table, int side) {
+    return tables[table] && tables[table]->has_header &&
+           tables[table]->find(ends.columns[side].name) != nullptr;
+  };
+  if ((lists(0, 1) && !lists(0, 0)) || (lists(1, 0) && !lists(1, 1)))
+    std::swap(tables[0], tables[1]);
   std::array<std::vector<int32_t>, 2> rows;  // of each side's table, for every node
   for (const int side : {0, 1}) {
     const Column& end = ends.columns[side];
@@ -77,7 +92,7 @@ void link_sides(std::array<std::optional<Table>, 2> tables, const Ends& ends, Ta
                                       excerpt(end.name),
                                       listed ? "in " + tables[side]->name : "from the edges"));
   }
-  out.nodes.name = ends.columns[0].source->name;
+  out.nodes.name = "the table of --nodes";
   for (const int side : {0, 1}) {
     if (!tables[side]) continue;
     rows[side].resize(out.ids.size(), -1);

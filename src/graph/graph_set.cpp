@@ -43,12 +43,14 @@ GraphSet::GraphSet(const Graph& edges, std::span<const int32_t> graph_of_node)
   for (NodeId& sender : edges_.indices) sender = place[sender];
 }
 
+std::span<const NodeId> GraphSet::nodes_of(int32_t graph) const {
+  require(graph >= 0 && graph < count(), "graph {} is not among the {} graphs", graph, count());
+  return row_indices(members_, graph);
+}
+
 int64_t GraphSet::nodes_in(std::span<const int32_t> graphs) const {
   int64_t nodes = 0;
-  for (const int32_t graph : graphs) {
-    require(graph >= 0 && graph < count(), "graph {} is not among the {} graphs", graph, count());
-    nodes += members_.row_size(graph);
-  }
+  for (const int32_t graph : graphs) nodes += std::ssize(nodes_of(graph));
   return nodes;
 }
 

@@ -11,6 +11,7 @@ class GraphSet {
   GraphSet(const Graph& edges, std::span<const int32_t> graph_of_node);
 
   int64_t count() const { return members_.rows(); }
+  std::span<const NodeId> nodes_of(int32_t graph) const;
   int64_t nodes_in(std::span<const int32_t> graphs) const;
 
   struct Batch {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "core/check.h"
+#include "io/csv.h"
 #include "io/table.h"
 
 namespace flashgat {
@@ -65,6 +66,7 @@ class RowSplitter {
     if (end - begin > Cell::kLongest) [[unlikely]] {
       fail("{}: a cell is longer than the limit of 16 MB", source_.where(begin));
     }
+    if (text_[begin] == '\'' && starts_formula({text_ + begin, end - begin})) ++begin;
     return {begin, end - begin};
   }
 

@@ -86,6 +86,8 @@ const Column* Table::find(std::string_view column) const {
 
 const Column& Table::at(std::string_view column, std::string_view advice) const {
   if (const Column* found = find(column)) return *found;
+  require(!columns.empty(), "{} is missing or has only ids, so it has no column {}{}", name,
+          excerpt(column), advice);
   std::vector<std::string> names;
   names.reserve(columns.size());
   for (const Column& one : columns) names.push_back(one.name);

@@ -7,6 +7,21 @@ size_t hops_of(std::span<const LayerOptions> layers) {
                                [](const LayerOptions& o) { return o.score != Score::none; });
 }
 
+int64_t forward_cycles(const NetworkInput& input, std::span<const LayerOptions> layers) {
+  const NodeRows<float> features = input.features.rows;
+  int64_t total = 0;
+  for (size_t i = 0, hop = 0; i < layers.size(); ++i) {
+    const PlacedBlock& block = *input.blocks[std::min(hop, input.blocks.size() - 1)];
+    const int64_t edges = layers[i].score == Score::none ? 0 : block.edge_count();
+    hop += edges > 0 ? 1 : 0;
+    const int64_t products = i == 0 && features.sparse != nullptr
+                                 ? features.sparse->entries()
+                                 : block.sender_count() * layers[i].inputs / 4;
+    total += (products + 4 * edges) * layers[i].projected_width() / 8;
+  }
+  return total;
+}
+
 NetworkPass::NetworkPass(const Backend<float>& backend, std::span<const LayerOptions> layers,
                          const GraphPooling& pooling)
     : graphs_(backend, pooling), links_(backend) {
@@ -17,7 +32,7 @@ NetworkPass::NetworkPass(const Backend<float>& backend, std::span<const LayerOpt
 
 ConstView<float> NetworkPass::forward(PlacedWeights<const float> weights, const NetworkInput& input,
                                       std::optional<RandomKey> training_key,
-                                      std::span<Array<float>> attention) {
+                                      const AttentionWatcher& watcher) {
   NodeRows<float> rows = input.features.rows;
   MatrixView<float> last_output;
   size_t hop = 0;
@@ -42,10 +57,17 @@ ConstView<float> NetworkPass::forward(PlacedWeights<const float> weights, const 
     record.attention.for_backward = training_key.has_value();
     AttentionResults<float> results = {
         output.resize(backend(), call.output_rows(), call.options.output_width())};
-    if (!attention.empty() && call.attends()) {
-      results.weights = attention[hop].resize(backend(), call.attention_rows(), call.options.heads);
+    const bool watched = watcher.see && call.attends();
+    if (watched)
+      results.weights = attention_.resize(backend(), call.attention_rows(), call.options.heads);
+    if (watched && watcher.before_edge_weights && call.edge_weights) {
+      LayerCall<float> unweighted = call;
+      unweighted.edge_weights = {};
+      unweighted.forward(record, results);
+      results.weights = {};
     }
     call.forward(record, results);
+    if (watched) watcher.see(hop, attention_);
     rows = {last_output = output.view()};
     hop += call.attends() ? 1 : 0;
   }

@@ -1,6 +1,7 @@
 // A stack of attention layers, run on the blocks of a receptive field.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -22,6 +23,15 @@ struct PlacedWeights {
 /// How many of the layers have attention, and so need a block.
 size_t hops_of(std::span<const LayerOptions> layers);
 
+/// A rough cost of one forward pass.
+int64_t forward_cycles(const NetworkInput& input, std::span<const LayerOptions> layers);
+
+/// Is shown the attention of one layer after another: [edges, heads], valid during the call.
+struct AttentionWatcher {
+  std::function<void(size_t hop, ConstView<float> attention)> see;
+  bool before_edge_weights = false;  ///< The softmax itself, at the cost of a second sweep.
+};
+
 /// The memory of passes through one network. Later passes over the same input allocate nothing.
 class NetworkPass {
  public:
@@ -32,10 +42,10 @@ class NetworkPass {
 
   /// The logits of the last block's receivers, or of the input's graphs or pairs, valid until the
   /// next pass. With a key it is a training pass: dropout is on, and `backward` may follow while
-  /// the arguments live. `attention`, unless empty, receives that of each layer that has any.
+  /// the arguments live.
   ConstView<float> forward(PlacedWeights<const float> weights, const NetworkInput& input,
                            std::optional<RandomKey> training_key = {},
-                           std::span<Array<float>> attention = {});
+                           const AttentionWatcher& watcher = {});
 
   void backward(ConstView<float> grad_logits, PlacedWeights<float> gradients);
 
@@ -53,6 +63,7 @@ class NetworkPass {
   const NetworkInput* input_ = nullptr;
   GraphReadout graphs_;
   LinkReadout links_;
+  Array<float> attention_;
   LayerScratch<float> scratch_;
   std::array<Array<float>, 2> grad_inputs_;
 };

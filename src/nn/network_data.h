@@ -54,6 +54,8 @@ class NetworkData {
   const Backend<float>& backend() const { return *backend_; }
   const Graph& graph() const { return graph_; }
   const NodeFeatures& features() const { return features_; }
+  const NodeFeatures& edge_weights() const { return edge_weights_; }
+  const NodeFeatures& edge_features() const { return edge_features_; }
 
   /// `hops` counts the layers with attention.
   NetworkInput whole(size_t hops, std::span<const NodeId> targets = {}) const;

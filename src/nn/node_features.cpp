@@ -2,6 +2,19 @@
 
 namespace flashgat {
 
+NodeFeatures NodeFeatures::with(int64_t row, int32_t column, float value) const {
+  if (!sparse_) {
+    Matrix<float> copy = *dense_;
+    copy(row, column) = value;
+    return NodeFeatures(std::move(copy));
+  }
+  Csr<float> copy = sparse_->by_row();
+  const std::span<const int32_t> columns = row_indices(copy, row);
+  copy.values.at(copy.offsets[row] + (std::ranges::find(columns, column) - columns.begin())) =
+      value;
+  return NodeFeatures(std::move(copy));
+}
+
 NodeFeatures NodeFeatures::beside(const Csr<float>& more) const {
   const int64_t own = width();
   const auto each_added = [&](const auto& emit) {

@@ -30,6 +30,9 @@ class NodeFeatures {
                    : NodeFeatures(select_rows(dense_->view(), nodes));
   }
 
+  /// A copy with one value changed. In sparse features, it must be one that is stored.
+  NodeFeatures with(int64_t row, int32_t column, float value) const;
+
   /// With some columns added at the end.
   NodeFeatures beside(const Csr<float>& more) const;
 

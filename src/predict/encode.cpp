@@ -175,8 +175,9 @@ Graph encode_edges(const Encoding& encoding, const Graph& given) {
   return graph;
 }
 
-double log_degree(const Graph& encoded, NodeId node) {
-  return std::log(std::max<int64_t>(1, encoded.block()->by_receiver().row_size(node)));
+double log_degree(const Graph& encoded, NodeId node, int64_t edges_removed) {
+  return std::log(
+      std::max<int64_t>(1, encoded.block()->by_receiver().row_size(node) - edges_removed));
 }
 
 int64_t added_columns(const Encoding& encoding, Task task, int64_t logits) {
@@ -187,6 +188,9 @@ int64_t added_columns(const Encoding& encoding, Task task, int64_t logits) {
 NetworkData encode(const ModelSpec& spec, const RawGraph& raw, const Graph& edges, Device device,
                    const Csr<float>* shown) {
   raw.check();
+  require(spec.level != Level::link || spec.encoding.bipartite != raw.side_of_node.empty(),
+          "the model is for links in a graph that is {}bipartite, unlike this one",
+          spec.encoding.bipartite ? "" : "not ");
   auto backend = open_backend(device);
   const int64_t nodes = raw.graph.node_count();
   NodeFeatures features = std::visit(

@@ -32,7 +32,7 @@ struct RawGraph {
 Graph encode_edges(const Encoding& encoding, const Graph& given);
 
 /// Of the graph that encode_edges gives.
-double log_degree(const Graph& encoded, NodeId node);
+double log_degree(const Graph& encoded, NodeId node, int64_t edges_removed = 0);
 
 /// How many columns a model's encoding adds to the features, for so many logits.
 int64_t added_columns(const Encoding& encoding, Task task, int64_t logits);

@@ -24,9 +24,11 @@ void for_each_tensor(const ModelSpec& spec, const Visit& visit) {
   }
 }
 
-ModelSpec read_spec(const StoredFile& file) {
+// The model's form, and the epoch that was kept.
+std::pair<ModelSpec, int> read_description(const StoredFile& file) {
   try {
-    return spec_from_json(Json::parse(file.description), file.version);
+    const Json json = Json::parse(file.description);
+    return {spec_from_json(json, file.version), json.value("kept_epoch", -1)};
   } catch (const Json::exception&) {
     fail("the file is damaged: the model's description cannot be read");
   }
@@ -36,7 +38,7 @@ Model parse_model(std::string_view bytes) {
   const StoredFile file = parse_stored(kFormat, bytes);
 
   // Shapes first, so that memory is taken only for weights that the file really holds.
-  const ModelSpec spec = read_spec(file);
+  const auto [spec, kept_epoch] = read_description(file);
   for_each_tensor(spec, [&](const std::string& name, size_t, const ParameterShape& shape) {
     const auto found = file.tensors.find(name);
     require(found != file.tensors.end() && found->second.rows == shape.rows &&
@@ -49,6 +51,12 @@ Model parse_model(std::string_view bytes) {
     const std::string_view stored = file.tensors.at(name).bytes;
     std::memcpy(model.weights()[layer][shape.parameter].data, stored.data(), stored.size());
   });
+  if (const auto found = file.tensors.find("curves"); found != file.tensors.end()) {
+    const TensorFile::Tensor& stored = found->second;
+    require(stored.cols == 3, "the file is damaged: its curves need 3 columns");
+    model.curves() = {{stored.rows, stored.cols}, kept_epoch};
+    std::ranges::copy(stored.bytes, reinterpret_cast<char*>(model.curves().epochs.row(0)));
+  }
   return model;
 }
 
@@ -59,7 +67,9 @@ Model Model::load(const std::filesystem::path& path) { return parse_file(path, p
 void Model::save(const std::filesystem::path& path) const {
   StoredFile file;
   try {
-    file.description = spec_to_json(spec_).dump();
+    Json description = spec_to_json(spec_);
+    description["kept_epoch"] = curves_.kept_epoch;
+    file.description = description.dump();
   } catch (const Json::type_error&) {
     fail("cannot write {}: a class name is not UTF-8", path.string());
   }
@@ -70,6 +80,7 @@ void Model::save(const std::filesystem::path& path) const {
             "cannot write {}: {} is not finite", path.string(), name);
     file.tensors[name] = TensorFile::Tensor::of(values);
   });
+  if (curves_.epochs.rows() > 0) file.tensors["curves"] = TensorFile::Tensor::of(curves_.epochs);
   write_stored(kFormat, file, path);
 }
 

@@ -53,6 +53,7 @@ void for_each_field(Encoding& encoding, const Visit& visit) {
   visit("edge_weights", encoding.edge_weights);
   visit("log_degree", encoding.log_degree);
   visit("label_input", encoding.label_input);
+  visit("bipartite", encoding.bipartite);
   visit("id_input", encoding.id_input);
 }
 
@@ -97,10 +98,10 @@ void upgrade_from_version_1(Json& model) {
 // Version 2 predicted only for nodes.
 void upgrade_from_version_2(Json& model) {
   for (Json& layer : model.at("architecture")) layer["readout"] = 0;
-  model.at("encoding")["id_input"] = Encoding().id_input;
+  model.at("encoding").update({{"id_input", Encoding().id_input}, {"bipartite", false}});
   model.update({{"level", "node"}, {"pooling", Json::array()}, {"typical_size", 1}});
-  if (Json& tables = model.at("tables"); !tables.is_null())
-    tables.at("split")["turns"] = Json::array();
+  Json& tables = model.at("tables");
+  if (!tables.is_null()) tables["ends"] = tables.at("split")["turns"] = Json::array();
 }
 
 }  // namespace

@@ -19,7 +19,8 @@ Json settings_of(const RunState& run) {
   return {{"data", run.prepared.checksum},         {"seed", run.seed},
           {"learning-rate", recipe.learning_rate}, {"l2", recipe.l2},
           {"stop", static_cast<int>(recipe.stop)}, {"graphs-per-step", recipe.graphs_per_step},
-          {"class-weights", recipe.class_weights}, {"hidden-links", recipe.hidden_links}};
+          {"class-weights", recipe.class_weights}, {"hidden-links", recipe.hidden_links},
+          {"warm-up-steps", recipe.warm_up_steps}};
 }
 
 std::map<std::string, MatrixView<float>> tensors_of(const RunState& run) {

@@ -17,30 +17,14 @@ double seconds_of(const Work& work) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-// A rough cost of one forward pass.
-int64_t cycles(const NetworkInput& input, const ModelSpec& spec) {
-  const NodeRows<float> features = input.features.rows;
-  int64_t total = 0;
-  for (size_t i = 0, hop = 0; i < spec.layers.size(); ++i) {
-    const PlacedBlock& block = *input.blocks[std::min(hop, input.blocks.size() - 1)];
-    const int64_t edges = spec.layers[i].score == Score::none ? 0 : block.edge_count();
-    hop += edges > 0 ? 1 : 0;
-    const int64_t products = i == 0 && features.sparse != nullptr
-                                 ? features.sparse->entries()
-                                 : block.sender_count() * spec.layers[i].inputs / 4;
-    total += (products + 4 * edges) * spec.layers[i].projected_width() / 8;
-  }
-  return total;
-}
-
 // Decided from sizes and never from a clock, so that a run repeats bit for bit.
 bool worth_overlapping(const TrainingData& prepared, int64_t weights) {
   constexpr int64_t kMostWeights = 1 << 19;  // two rounds of copies are kept
   constexpr int64_t kMostCycles = 50'000'000;
   constexpr int64_t kCyclesLostBySharing = 2'000'000;
   if (!prepared.train || !prepared.validation) return false;
-  const int64_t training = 3 * cycles(prepared.train->input, prepared.spec);
-  const int64_t epoch = training + cycles(prepared.validation->input, prepared.spec);
+  const int64_t training = 3 * forward_cycles(prepared.train->input, prepared.spec.layers);
+  const int64_t epoch = training + forward_cycles(prepared.validation->input, prepared.spec.layers);
   if (weights > kMostWeights || epoch > kMostCycles) return false;
   return !prepared.data.backend().is_host() ||
          (threads() > 1 && training <= epoch / threads() + kCyclesLostBySharing);

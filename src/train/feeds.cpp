@@ -17,25 +17,6 @@ void for_each_shuffled_batch(std::vector<Item> items, RandomKey key, size_t size
     visit(std::span<const Item>(items).subspan(first, std::min(size, items.size() - first)));
 }
 
-// The entries for which keep(row, column) holds.
-template <class Keep>
-Adjacency filtered(const Adjacency& all, const Keep& keep) {
-  Adjacency kept = {all.cols, Buffer<int64_t>(all.rows() + 1), Buffer<NodeId>(all.entries() + 1),
-                    Buffer<EdgeId>(all.entries() + 1)};
-  int64_t count = kept.offsets[0] = 0;
-  for (NodeId row = 0; row < all.rows(); ++row) {
-    for (int64_t at = all.offsets[row], end = all.offsets[row + 1]; at < end; ++at) {
-      kept.values[count] = all.values[at];
-      const NodeId column = kept.indices[count] = all.indices[at];
-      count += static_cast<int>(keep(row, column));
-    }
-    kept.offsets[row + 1] = count;
-  }
-  kept.indices.resize(count);
-  kept.values.resize(count);
-  return kept;
-}
-
 }  // namespace
 
 Feed hidden_label_feed(const Problem& problem, std::vector<NodeId> labelled) {

@@ -12,8 +12,7 @@ Learner::Learner(const TrainingData& prepared, uint64_t seed)
   const std::span<const float> initial = model_.weights().values();
   backend_.upload(initial.data(), weights_.resize(backend_, 1, std::ssize(initial)).data,
                   initial.size_bytes());
-  backend_.zero(
-      blending_.resize(backend_, 2, std::ssize(initial) - model_.weights().learned_count()));
+  blending_.resize(backend_, 2, std::ssize(initial) - model_.weights().learned_count());
   add_worker();
 }
 
@@ -65,6 +64,8 @@ void Learner::step(const Batch& batch, LossOutput out) {
   // Without momentum or scaling, this is: running += 0.1 · (the batch's − running).
   constexpr AdamStep kBlend = {.beta1 = 0, .beta2 = 1, .l2 = -1, .step_size = -0.1, .epsilon = 1};
   const int64_t learned = model_.weights().learned_count();
+  backend_.zero(
+      blending_.view());  // old moments would show in the rounding, which a resumed run lacks
   backend_.adam(kBlend, {blending_.view().cols, weights_.row(0) + learned,
                          gradients.row(0) + learned, blending_.row(0), blending_.row(1)});
 }

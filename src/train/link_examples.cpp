@@ -108,6 +108,16 @@ std::optional<Examples> link_examples(const ModelSpec& spec, const NetworkData& 
   return examples;
 }
 
+Graph negatives_for(const Graph& pairs, const NonEdges& non_edges) {
+  const Csr<char> drawn = draw_negatives(
+      {pairs.block()->by_receiver(), non_edges, NonEdges::Pool::scoring, key_of(pairs)});
+  EdgeList negatives;
+  for (int64_t node = 0; node < drawn.rows(); ++node) {
+    for (const NodeId other : row_indices(drawn, node)) negatives.add(other, node);
+  }
+  return negatives.into_graph(drawn.rows());
+}
+
 RandomKey key_of(const Graph& pairs) {
   uint64_t bits = 0;
   for_each_edge(pairs, [&](NodeId a, NodeId b) { bits += pair_bits({}, a, b); });

@@ -33,6 +33,9 @@ Examples link_examples(const ModelSpec& spec, const NetworkData& data, const Pai
 /// The key of the negatives that some pairs are scored against, in training and ever after.
 RandomKey key_of(const Graph& pairs);
 
+/// Those negatives.
+Graph negatives_for(const Graph& pairs, const NonEdges& non_edges);
+
 /// For scoring the pairs that pairs_of gives. Empty if
 /// there are none.
 std::optional<Examples> link_examples(const ModelSpec& spec, const NetworkData& data,

@@ -1,5 +1,5 @@
 // ROC AUC compares links with non-edges from all over the graph. Hits@K and MRR ask where a link
-// ranks among a hundred non-neighbours of its own node: of each end in turn, or of the first
+// ranks among up to a hundred non-neighbours of its own node: of each end in turn, or of the first
 // side's.
 #include "train/link_figures.h"
 
@@ -30,6 +30,11 @@ struct Ranks {
   }
 };
 
+struct Rankings {
+  Ranks model;
+  Ranks constant;
+};
+
 class LinkScorer {
  public:
   LinkScorer(const Model& model, const Dataset& dataset, std::span<const int32_t> edges,
@@ -47,12 +52,12 @@ class LinkScorer {
                  {model_.weights(), weights.get()}, pass);
   }
 
-  Ranks ranks() const {
+  Rankings ranks() const {
     // Each run of nodes is scored as a graph on all nodes, which is so made only a few times.
     const int64_t nodes = asked_.node_count();
     const int64_t run = std::max<int64_t>(1 << 12, nodes / 64);
     const LinkScores scores(model_, data_);
-    Ranks ranks;
+    Rankings ranks;
     for (int64_t first = 0; first < nodes; first += run)
       rank_run(scores, {first, std::min(first + run, nodes)}, ranks);
     return ranks;
@@ -63,31 +68,30 @@ class LinkScorer {
     return encode(model_.spec(), raw, encode_edges(model_.spec().encoding, raw.graph), device);
   }
 
-  void rank_run(const LinkScores& scores, Range nodes, Ranks& ranks) const {
-    constexpr double kMostTries = 200 * kRivals;
+  void rank_run(const LinkScores& scores, Range nodes, Rankings& ranks) const {
     const Adjacency& links = asked_.block()->by_receiver();
     NonEdges::Drawer drawer(non_edges_, NonEdges::Pool::scoring, key_of(pairs_));
     EdgeList pairs;
-    std::vector<int64_t> counts;  // of each node's links, which its rivals follow
-    Buffer<NodeId> rivals;
+    std::vector<std::pair<int64_t, int64_t>> counts;  // of each node's links, and of its rivals
     for (auto node = static_cast<NodeId>(nodes.begin); node < nodes.end; ++node) {
       if (links.row_size(node) == 0) continue;
-      rivals.clear();
-      drawer.draw(node, kMostTries, rivals, kRivals);
-      if (std::ssize(rivals) < kRivals) continue;  // it is linked to nearly all others
+      const Buffer<NodeId> rivals = drawer.distinct(node, kRivals);
+      if (rivals.empty()) continue;
       for (const NodeId other : row_indices(links, node)) pairs.add(other, node);
       for (const NodeId other : rivals) pairs.add(other, node);
-      counts.push_back(links.row_size(node));
+      counts.emplace_back(links.row_size(node), rivals.size());
     }
     const std::vector<float> logits = scores.logits(pairs.into_graph(links.rows()));
     std::span<const float> left = logits;
-    for (const int64_t own : counts) {
-      const std::span<const float> of_rivals = left.subspan(own, kRivals);
+    for (const auto& [own, rivals] : counts) {
+      const std::span<const float> of_rivals = left.subspan(own, rivals);
       for (const float logit : left.first(own)) {
-        ranks.add(std::ranges::count_if(of_rivals, [&](float rival) { return rival > logit; }),
-                  std::ranges::count(of_rivals, logit));
+        ranks.constant.add(0, rivals);
+        ranks.model.add(
+            std::ranges::count_if(of_rivals, [&](float rival) { return rival > logit; }),
+            std::ranges::count(of_rivals, logit));
       }
-      left = left.subspan(own + kRivals);
+      left = left.subspan(own + rivals);
     }
   }
 
@@ -110,14 +114,12 @@ std::vector<Figure> report_links(const Model& model, const Dataset& dataset,
   const LinkScorer scorer(model, dataset, edges, device);
   const std::optional<Evaluation> evaluation = scorer.evaluation();
   if (!evaluation) return {};
-  const Ranks ranks = scorer.ranks();
-  Ranks tied;
-  tied.add(0, kRivals);
+  const auto [ranks, tied] = scorer.ranks();
   std::vector<Figure> figures = {{"roc_auc", evaluation->score, 0.5}};
   for (size_t k = 0; k < kHitsAt.size(); ++k)
-    figures.push_back(
-        {fmt::format("hits@{}", kHitsAt[k]), ranks.hits[k] / ranks.count, tied.hits[k]});
-  figures.push_back({"mrr", ranks.reciprocals / ranks.count, tied.reciprocals});
+    figures.push_back({fmt::format("hits@{}", kHitsAt[k]), ranks.hits[k] / ranks.count,
+                       tied.hits[k] / tied.count});
+  figures.push_back({"mrr", ranks.reciprocals / ranks.count, tied.reciprocals / tied.count});
   return figures;
 }
 

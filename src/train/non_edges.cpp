@@ -29,33 +29,51 @@ double NonEdges::tries_for(int64_t wanted, Pool pool) const {
 NonEdges::Drawer::Drawer(const NonEdges& from, Pool pool, RandomKey key)
     : from_(from), pool_(pool), key_(key), taken_(from.known_->receiver_count()) {}
 
-void NonEdges::Drawer::draw(NodeId node, double tries, Buffer<NodeId>& out, int64_t most) {
-  constexpr int64_t kRound = 512;
+void NonEdges::Drawer::mark_neighbours(NodeId node, uint8_t value) {
+  uint8_t* taken = taken_.data();
+  for (const NodeId neighbour : row_indices(from_.known_->by_receiver(), node))
+    taken[neighbour] = value;
+  taken[node] = value;
+}
+
+void NonEdges::Drawer::draw(NodeId node, uint64_t seed, int64_t tries, Buffer<NodeId>& out) const {
+  const std::span<const NodeId> seconds = from_.seconds_;
+  const bool scoring = pool_ == Pool::scoring;
+  size_t kept = out.size();
+  out.resize(kept + tries);
+  for (int64_t i = 0; i < tries; ++i) {
+    const NodeId other = out[kept] =
+        seconds[(RandomKey(seed + i).bits() >> 32) * seconds.size() >> 32];
+    const bool in_pool = (pair_bits({}, node, other) % kPools == 0) == scoring;
+    kept += static_cast<int>(in_pool) & ~taken_[other];  // a branch here would be a coin toss
+  }
+  out.resize(kept);
+}
+
+void NonEdges::Drawer::draw(NodeId node, double tries, Buffer<NodeId>& out) {
   const uint64_t seed = key_.derive(node).bits();
   const auto count = static_cast<int64_t>(tries + static_cast<double>(seed >> 11) * 0x1p-53);
   if (count == 0) return;
-  uint8_t* taken = taken_.data();
-  const auto mark = [&](uint8_t value) {
-    for (const NodeId neighbour : row_indices(from_.known_->by_receiver(), node))
-      taken[neighbour] = value;
-    taken[node] = value;
-  };
-  mark(1);
-  const std::span<const NodeId> seconds = from_.seconds_;
-  const bool scoring = pool_ == Pool::scoring;
-  for (int64_t done = 0; done < count && most > 0; done += kRound) {
-    std::array<NodeId, kRound> drawn;
-    int64_t kept = 0;
-    for (int64_t i = done; i < std::min(done + kRound, count); ++i) {
-      const NodeId other = drawn[kept] =
-          seconds[(RandomKey(seed + i).bits() >> 32) * seconds.size() >> 32];
-      const bool in_pool = (pair_bits({}, node, other) % kPools == 0) == scoring;
-      kept += static_cast<int>(in_pool) & ~taken[other];  // a branch here would be a coin toss
+  mark_neighbours(node, 1);
+  draw(node, seed, count, out);
+  mark_neighbours(node, 0);
+}
+
+Buffer<NodeId> NonEdges::Drawer::distinct(NodeId node, int64_t count) {
+  constexpr int kRounds = 40;
+  Buffer<NodeId> found;
+  Buffer<NodeId> drawn;
+  mark_neighbours(node, 1);
+  for (int round = 0; round < kRounds && std::ssize(found) < count; ++round) {
+    drawn.clear();
+    draw(node, key_.derive(node).derive(round).bits(), count, drawn);
+    for (const NodeId other : drawn) {
+      if (std::ssize(found) < count && std::exchange(taken_[other], 1) == 0) found.push_back(other);
     }
-    out.insert(out.end(), drawn.begin(), drawn.begin() + std::min(kept, most));
-    most -= kept;
   }
-  mark(0);
+  for (const NodeId other : found) taken_[other] = 0;
+  mark_neighbours(node, 0);
+  return found;
 }
 
 }  // namespace flashgat

@@ -31,10 +31,15 @@ class NonEdges {
   class Drawer {
    public:
     Drawer(const NonEdges& from, Pool pool, RandomKey key);
-    /// Appends partners of `node`, `most` at most. The tries are rounded at random.
-    void draw(NodeId node, double tries, Buffer<NodeId>& out, int64_t most = INT64_MAX);
+    /// Appends partners of `node`. The tries are rounded at random.
+    void draw(NodeId node, double tries, Buffer<NodeId>& out);
+    /// Up to `count` different ones, or all that there are if those are few.
+    Buffer<NodeId> distinct(NodeId node, int64_t count);
 
    private:
+    void draw(NodeId node, uint64_t seed, int64_t tries, Buffer<NodeId>& out) const;
+    void mark_neighbours(NodeId node, uint8_t value);
+
     const NonEdges& from_;
     Pool pool_;
     RandomKey key_;

@@ -56,8 +56,8 @@ void for_each_option(AnyRecipe& r, const Visit& visit) {
   option("id-input", r.id_input,
          "When each node gets a learned embedding; without-features is for links");
   option("pooling", r.pooling, "For graphs: how their nodes' rows become one");
-  option("embedding-width", r.embedding_width, "For links: the width of the nodes' last rows",
-         kSize);
+  option("embedding-width", r.embedding_width,
+         "The width of the nodes' last rows, for links or a pooled output layer", kSize);
   option("hidden-links", r.hidden_links,
          "For links: the share that an epoch hides and predicts; 0 predicts all in plain sight",
          kRate);
@@ -69,6 +69,7 @@ void for_each_option(AnyRecipe& r, const Visit& visit) {
   option("epochs", r.epochs, "Epochs to train at most", kCount);
   option("stop", r.stop, "Validation figure that early stopping watches; accuracy is any score");
   option("patience", r.patience, "Epochs without a new best before stopping", {1, kCount.most});
+  option("warm-up-steps", r.warm_up_steps, "Steps before early stopping begins to watch", kCount);
   option("graphs-per-step", r.graphs_per_step, "Training graphs in one step; 0 is all", kCount);
 }
 

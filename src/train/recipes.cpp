@@ -88,6 +88,7 @@ Recipe general_recipe_for_graphs() {
   recipe.input_width = 0;
   recipe.pooling = {Pooling::mean, Pooling::sum, Pooling::max};
   recipe.learning_rate = 0.003;
+  recipe.warm_up_steps = 300;  // a few validation graphs can favour a model that has barely begun
   return recipe;
 }
 

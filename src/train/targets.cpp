@@ -1,6 +1,7 @@
 #include "train/targets.h"
 
 #include <cmath>
+#include <map>
 
 namespace flashgat {
 
@@ -9,6 +10,15 @@ using Classes = std::vector<int32_t>;
 std::string_view metric_name(Task task, Metric metric) {
   if (metric == Metric::roc_auc) return "roc_auc";
   return task == Task::classes ? "accuracy" : task == Task::multi_label ? "micro_f1" : "mae";
+}
+
+std::string_view metric_label(std::string_view name) {
+  static const std::map<std::string_view, std::string_view> kLabels = {
+      {"micro_f1", "micro-F1"}, {"macro_f1", "macro-F1"}, {"roc_auc", "ROC AUC"},
+      {"mae", "MAE"},           {"rmse", "RMSE"},         {"r2", "R²"},
+      {"mrr", "MRR"},           {"hits@1", "Hits@1"},     {"hits@10", "Hits@10"},
+      {"hits@20", "Hits@20"}};
+  return kLabels.contains(name) ? kLabels.at(name) : name;
 }
 
 bool is_better(Task task, double score, double other) {

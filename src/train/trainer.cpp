@@ -10,6 +10,16 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+LearningCurves curves_of(const Trained& trained) {
+  LearningCurves curves = {{std::ssize(trained.history), 3}, trained.kept_epoch};
+  for (const Epoch& epoch : trained.history) {
+    const Evaluation validation = epoch.validation.value_or(Evaluation{NAN, NAN});
+    std::ranges::copy(std::array{epoch.train_loss, validation.loss, validation.score},
+                      curves.epochs.row(epoch.index));
+  }
+  return curves;
+}
+
 class Run {
  public:
   Run(const TrainingData& prepared, const RunOptions& options)
@@ -45,6 +55,7 @@ class Run {
     trained_.test = score(prepared_.test, learner_.laid_out(kept_), learner_.pass());
     const std::span<float> values = trained_.model.weights().values();
     backend_.download(kept_.row(0), values.data(), values.size_bytes());
+    trained_.model.curves() = curves_of(trained_);
     return std::move(trained_);
   }
 
@@ -58,7 +69,9 @@ class Run {
 
   // Returns whether the epoch is the one to keep so far.
   bool judge(const Epoch& epoch) {
-    const bool keeps = !stops_early() || stopping_.keeps(*epoch.validation);
+    const bool warming_up =
+        (epoch.index + 1) * prepared_.steps_per_epoch < prepared_.recipe.warm_up_steps;
+    const bool keeps = !stops_early() || warming_up || stopping_.keeps(*epoch.validation);
     if (keeps) trained_.kept_epoch = epoch.index;
     return keeps;
   }

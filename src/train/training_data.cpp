@@ -1,6 +1,7 @@
 #include "train/training_data.h"
 
 #include <numeric>
+#include <set>
 
 #include "data/link_pairs.h"
 #include "data/scaling.h"
@@ -102,6 +103,7 @@ ModelSpec spec_for(const Dataset& dataset, const Recipe& recipe, const Graph& ed
                                           dataset.feature_count() == 0 && spec.level == level);
   };
   Encoding& encoding = spec.encoding;
+  encoding.bipartite = spec.level == Level::link && !dataset.side_of_node.empty();
   encoding.edge_weights = dataset.edge_weights.cols() > 0;
   encoding.label_input = applies(recipe.label_input, Level::node);
   require<UsageError>(!encoding.label_input || spec.level == Level::node,
@@ -209,6 +211,12 @@ void TrainingData::prepare_labelled(const Dataset& dataset) {
   }
   labels = dataset.labels;
   const Problem kept = {spec, data, labels};
+  if (by_graphs) {
+    std::set<int32_t> graphs;
+    for (const int32_t one : known)
+      graphs.insert(spec.level == Level::graph ? one : dataset.graph_of_node[one]);
+    steps_per_epoch = 1 + (std::ssize(graphs) - 1) / recipe.graphs_per_step;
+  }
   if (spec.level == Level::graph) {
     feed = graph_feed(kept, known, recipe.graphs_per_step);
     return;

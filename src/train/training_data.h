@@ -20,6 +20,7 @@ struct TrainingData {
   std::optional<Examples> test;
 
   Feed feed;
+  int64_t steps_per_epoch = 1;
   std::optional<Examples> train;  ///< If the feed gives the same in every epoch.
   Labels labels;                  ///< If the feed needs them.
 

@@ -107,7 +107,7 @@ def test_a_tu_set_is_read_from_its_archive_or_its_folder(flashgat, molecules):
     assert zipped["columns"] == {"node label": "category", "target": "target"}
     assert 'Edge features: "edge label"' in zipped["summary"]
     zipfile.ZipFile(flashgat.folder / "SET.zip").extractall(flashgat.folder)
-    assert flashgat.json("train", "--dataset", "SET", *QUICK)["history"] == zipped["history"]
+    assert flashgat.json("train", "--dataset", "SET/", *QUICK)["history"] == zipped["history"]
     assert "overwrite an input" in flashgat.error(
         "train", "--dataset", "SET", "--out", "SET/SET_A.txt", status=2
     )

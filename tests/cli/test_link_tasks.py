@@ -126,9 +126,27 @@ def test_two_kinds_of_node_are_told_from_one(flashgat, header, forms, flags, nod
     )
 
 
-def test_numbers_that_may_be_one_kind_or_two_are_a_question(flashgat):
-    edges = save(flashgat, "edges", [["author", "paper"], *grouped_pairs("{}", "{}")])
+@pytest.mark.parametrize("header", ["author,paper", "u,i", "drug_id,target_id", "student,study"])
+def test_numbers_that_may_be_one_kind_or_two_are_a_question(flashgat, header):
+    edges = save(flashgat, "edges", [header.split(","), *grouped_pairs("{}", "{}")])
     assert "say which with --no-bipartite or --bipartite" in flashgat.error("info", *edges, *LINK)
+
+
+@pytest.mark.parametrize("header", [["user_id", "movie_id"], ["author", "paper"]])
+def test_sides_are_found_by_their_names(flashgat, header):
+    rows = [header, *grouped_pairs("{}", "{}")]
+    data = (
+        *save(flashgat, "edges", rows),
+        *save(flashgat, "nodes", [[header[1], "kind"], *([n, f"k{n % 6}"] for n in range(130))]),
+    )
+    trained = flashgat.json("train", *data, *LINK, "--bipartite", *QUICK, "--out", "model")
+    assert f'Nodes: 130 of "{header[1]}", in nodes.csv' in trained["summary"]
+    predict = "predict", *data, *MODEL, *save(flashgat, "pairs", rows[:9])
+    expected = flashgat.run(*predict)[0]
+    save(flashgat, "edges", [row[::-1] for row in rows])
+    save(flashgat, "pairs", [row[::-1] for row in rows[:9]])
+    assert flashgat.run(*predict)[0] == expected
+    assert flashgat.json("evaluate", *data, *MODEL)["test"] == trained["test"]
 
 
 def test_one_table_may_list_both_sides(flashgat):

@@ -36,3 +36,25 @@ def test_a_checkpoint_of_version_1_still_resumes(flashgat):
     assert "Going on from" in flashgat.run(*words)[1]
     resumed = flashgat.json("evaluate", *TABLES, "--model", "model")
     assert resumed["test_loss"] == pytest.approx(0.977971, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("links", (*TABLES, "--top", 1)),
+        ("graphs", ("--edges", FIXTURES / "bonds.csv", "--nodes", FIXTURES / "atoms.csv")),
+    ],
+)
+def test_models_of_version_3_still_predict(flashgat, name, data):
+    model = "--model", FIXTURES / f"model-v3-{name}.safetensors"
+    found = np.array(rows_of(flashgat.run("predict", *data, *model)[0]))
+    expected = np.array(rows_of((FIXTURES / f"model-v3-{name}.csv").read_text()))
+    assert found[:, :2].tolist() == expected[:, :2].tolist()
+    np.testing.assert_allclose(
+        found[1:, 2:].astype(float), expected[1:, 2:].astype(float), atol=1e-4
+    )
+
+
+def test_a_model_of_version_3_still_finds_its_fold(flashgat):
+    scored = flashgat.json("evaluate", *TABLES, "--model", FIXTURES / "model-v3-links.safetensors")
+    assert scored["test_loss"] == pytest.approx(0.679734, abs=1e-4)

@@ -152,7 +152,7 @@ TEST_F(SmallModel, EachKindOfBadFileIsNamed) {
   EXPECT_THAT(loading(bytes), FailsWith("checksum"));
   const std::string version = R"("format_version":"3")";
   bytes.replace(bytes.find(version), version.size(), R"("format_version":"9")");
-  EXPECT_THAT(loading(bytes), FailsWith("format version 9, but this flashgat reads up to 2"));
+  EXPECT_THAT(loading(bytes), FailsWith("format version 9, but this flashgat reads up to 3"));
 }
 
 TEST(Model, GivesEachNodeExactlyOneLoop) {

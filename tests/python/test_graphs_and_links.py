@@ -110,3 +110,20 @@ def test_published_graphs_load_as_arrays(data_folder):
     assert (data.task, len(data.labels), len(data.edge_features)) == ("graph", 188, 7442)
     from_file = flashgat.train(data_folder / "tu/MUTAG.zip", **QUICK)
     assert flashgat.train(data, **QUICK).history[-1].train_loss == from_file.history[-1].train_loss
+
+
+def test_explanations_use_the_tables_ids(tmp_path):
+    users, items = grouped_edges()
+    tables = flashgat.Tables({"user": users + 500, "item": items}, task="link")
+    predictor = flashgat.Predictor(flashgat.train(tables, **QUICK).model, tables)
+    edges = pd.DataFrame(predictor.explain(507))
+    assert set(edges.source) == set(map(str, items[users == 7]))
+    assert edges.change.is_monotonic_decreasing
+    predictor.save_attention(tmp_path / "attention.csv", nodes=[507])
+    means = (
+        pd.read_csv(tmp_path / "attention.csv", dtype={"source": str})
+        .groupby("source")
+        .attention.mean()
+    )
+    np.testing.assert_allclose(means[edges.source], edges.attention, atol=1e-6)
+    assert [len(heads) for heads in predictor.entropy()] == [4, 4]

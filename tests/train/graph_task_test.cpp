@@ -144,6 +144,19 @@ TEST(GraphTasks, ClassesAndNumbersAreLearnedAndSurviveTheFile) {
               Near(select_rows(sizes, data.test), 3));
 }
 
+TEST(GraphTasks, NoEpochOfTheWarmUpIsChosen) {
+  const Dataset data = small_graphs(80);  // 64 train, in 4 steps
+  const Recipe recipe = small_graph_recipe(data, {{"epochs", "50"},
+                                                  {"graphs-per-step", "16"},
+                                                  {"warm-up-steps", "40"},
+                                                  {"stop", "loss"},
+                                                  {"patience", "1"},
+                                                  {"learning-rate", "1"}});
+  const Trained trained = Trainer(data, recipe).run();
+  EXPECT_GE(trained.kept_epoch, 9);
+  EXPECT_LT(trained.history.size(), 50);
+}
+
 TEST(GraphTasks, TheTestGraphsDoNotReachTheModel) {
   Dataset data = small_graphs(80);
   const Recipe recipe = small_graph_recipe(data, {{"norm", "batch"}});
