@@ -209,6 +209,7 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
   if (!arguments.has_files()) check_named_set(arguments);
   require<UsageError>(arguments.has_data() || arguments.verb == train || arguments.verb == info,
                       "give the data with --edges or --dataset (see --help)");
+  require<UsageError>(arguments.report != "-", "--report needs the name of a file");
   require<UsageError>(!arguments.resume || arguments.trainings() == 1,
                       "--resume is for a single run");
   return arguments;

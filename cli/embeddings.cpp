@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "core/text.h"
+#include "io/csv.h"
 #include "io/ndarray.h"
 #include "predictions.h"
 #include "terminal.h"
@@ -29,10 +30,7 @@ void write_embeddings(const Query& query, const std::string& path, bool of_nodes
     const int32_t number = of_nodes ? static_cast<int32_t>(row) : query.at(row);
     text += ids.cell(number);
     if (!sides.empty()) text += sides[number] == 0 ? ",from" : ",to";
-    for (const float value : std::span(rows.row(row), columns)) {
-      std::array<char, 24> digits = {','};
-      text.append(digits.data(), std::to_chars(&digits[1], digits.end(), value).ptr);
-    }
+    for (const float value : std::span(rows.row(row), columns)) append_cell(text, value);
   });
   if (!id_file.empty()) write_npy(path, rows);
   csv.commit();

@@ -57,8 +57,11 @@ Json explanation_json(const Query& query, int32_t example, const Explanation& fo
 std::string verdict(const Query& query, int32_t example, const Explanation& found) {
   const std::string output = printable(query.spec.class_names[found.output]);
   if (query.spec.task == Task::regression) return fmt::format("{} is {:.6g}", output, found.value);
+  const char* opening = query.spec.task == Task::classes ? ""
+                        : found.value > 0.5              ? "its likeliest label is "
+                                                         : "no label; the likeliest is ";
   if (query.spec.level != Level::link)
-    return fmt::format("{}, with a probability of {:.4f}", output, found.value);
+    return fmt::format("{}{}, with a probability of {:.4f}", opening, output, found.value);
   std::vector<std::string> names;
   for (const Link& link : query.predictor.top_links(3, {&example, 1}))
     names.push_back(name_in(query.ids(), link.neighbour));
@@ -71,7 +74,7 @@ void print_explanation(const Query& query, int32_t example, const Explanation& f
   print_result(fmt::format("{} {}: {}", of_graph ? "Graph" : "Node", name_in(query.ids(), example),
                            verdict(query, example, found)));
   print_result(found.edges.empty()
-                   ? "  It has no edges."
+                   ? "  It attends to no other node."
                    : fmt::format("  {:>17}  {:>9}  {:>7}  {}", "change if removed", "attention",
                                  "rollout", of_graph ? "edge" : "neighbour"));
   for (const Influence& edge : found.edges) {
@@ -89,9 +92,10 @@ void print_explanation(const Query& query, int32_t example, const Explanation& f
   print_result(fmt::format("  Most rollout, near or far: {}", fmt::join(shares, ", ")));
 }
 
-std::string entropy_table(const Entropies& layers) {
+std::string entropy_table(const Entropies& layers, bool of_some = false) {
   std::string text =
-      "Entropy of each head's attention, where 1 is uniform and 0 is one edge alone:";
+      fmt::format("Entropy of each head's attention{}, where 1 is uniform and 0 is one edge alone:",
+                  of_some ? " in the chosen nodes" : "");
   for (size_t layer = 0; layer < layers.size(); ++layer) {
     text += fmt::format("\n  Layer {}:", layer);
     for (const HeadEntropy& head : layers[layer])
@@ -116,7 +120,7 @@ void export_attention(const Query& query) {
   const Entropies entropy = write_attention(query.predictor, query.dataset.node_ids, choice,
                                             [&](std::string_view text) { csv.write(text); });
   csv.commit();
-  print_note(entropy_table(entropy));
+  print_note(entropy_table(entropy, !query.chosen.empty()));
   if (arguments.out != "-") print_note(fmt::format("Wrote the attention to {}", arguments.out));
   if (arguments.json) print_json({{"out", arguments.out}, {"entropy", entropy_json(entropy)}});
 }
@@ -128,6 +132,9 @@ void print_explanations(const Query& query) {
     print_result(entropy_table(entropy));
     return print_note("For more, add --node ID, --out attention.csv or --out report.html.");
   }
+  if (const int hops = query.spec.encoding.hops; hops > 1)
+    print_note(
+        fmt::format("Here an edge is any pair within {} hops, and only that pair is cut.", hops));
   Json all = Json::array();
   for (const int32_t example : query.chosen) {
     stop_if_interrupted();
@@ -141,7 +148,7 @@ void print_explanations(const Query& query) {
 }  // namespace
 
 void write_page(const Arguments& arguments, const std::string& path, const Model& model,
-                const EncodedTables& data, std::vector<Figure> figures) {
+                const EncodedTables& data, std::vector<Figure> figures, const std::string& note) {
   const std::filesystem::path source =
       std::filesystem::path(arguments.dataset.empty() ? arguments.files.edges
                                                       : std::filesystem::path(arguments.dataset)) /
@@ -154,7 +161,8 @@ void write_page(const Arguments& arguments, const std::string& path, const Model
                           {lines.begin(), lines.end()},
                           std::move(figures),
                           find_chosen(arguments, model.spec().level, data.dataset),
-                          arguments.device}));
+                          arguments.device,
+                          note}));
   page.commit();
   print_note(fmt::format("Wrote the report to {}", path));
 }

@@ -34,7 +34,8 @@ int64_t write_links(const Query& query, Output* csv);
 
 /// A page on a model. `figures` may be empty.
 void write_page(const Arguments& arguments, const std::string& path, const Model& model,
-                const EncodedTables& data, std::vector<Figure> figures = {});
+                const EncodedTables& data, std::vector<Figure> figures = {},
+                const std::string& note = "");
 
 /// For a path that ends in .npy, the file that gets the rows' ids. Otherwise it is empty.
 std::string id_file_of(const std::string& path);

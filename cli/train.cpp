@@ -196,6 +196,19 @@ void save(const Arguments& arguments, const Trained& best) {
   if (arguments.trainings() == 1) std::filesystem::remove(checkpoint_of(arguments));
 }
 
+void write_report(const Arguments& arguments, Data& data, const Runs& runs) {
+  const Model& model = runs.best->model;
+  std::string note;
+  if (arguments.trainings() > 1) {
+    note = fmt::format(
+        "This is the best on validation of {} {}. Over them all, the test {} is {:.3f} ± {:.3f}.",
+        arguments.trainings(), arguments.folds > 0 ? "folds" : "runs",
+        metric_label(metric_name(model.spec())), runs.test.mean(), runs.test.deviation());
+  }
+  write_page(arguments, arguments.report, model, fit(arguments, data, runs.best_run),
+             runs.best_figures, note);
+}
+
 Json history_json(const Trained& trained) {
   Json history = Json::array();
   for (const Epoch& epoch : trained.history) {
@@ -260,9 +273,7 @@ void train(const Arguments& arguments) {
   if (!arguments.out.empty()) save(arguments, *runs.best);
   stop_if_interrupted();
   if (data.from_tables() && !arguments.no_baseline) train_without_graph(arguments, data, runs);
-  if (!arguments.report.empty())
-    write_page(arguments, arguments.report, runs.best->model, fit(arguments, data, runs.best_run),
-               runs.best_figures);
+  if (!arguments.report.empty()) write_report(arguments, data, runs);
   if (arguments.json) return print_json(summary_json(arguments, runs));
   print_summary(arguments, runs);
 }

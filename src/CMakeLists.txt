@@ -83,6 +83,7 @@ add_library(flashgat ${linkage}
   data/link_pairs.cpp
   data/linked_tables.cpp
   data/load.cpp
+  data/node_columns.cpp
   data/npz.cpp
   data/numeric_files.cpp
   data/ogb.cpp

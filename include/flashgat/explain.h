@@ -37,8 +37,10 @@ struct Explanation {
   std::vector<Rollout> rollout;  ///< Largest first. The shares sum to 1.
 };
 
-/// For a node, or for a graph if the model is of graphs. Only its receptive field is run, on the
-/// CPU. If trying every edge would take more than some seconds, those with most rollout are tried.
+/// The edges are those that the model attends over, so with several hops they are pairs within
+/// reach. For a node, or for a graph if the model is of graphs. Only its receptive field is run, on
+/// the CPU. If trying every edge would take more than some seconds, those with most rollout are
+/// tried.
 Explanation explain(const Predictor& predictor, int32_t example);
 
 /// The entropy of a receiver's attention over that of uniform attention: 1 if a head treats all
@@ -58,8 +60,8 @@ struct AttentionChoice {
 };
 
 /// Gives `write` the text of source,target,layer,head,attention piece by piece. A model with edge
-/// weights has them in one more column. `ids` may be empty. Returns the chosen receivers'
-/// entropies.
+/// weights has them in one more column, and a bipartite one the target's side. `ids` may be empty.
+/// Returns the chosen receivers' entropies.
 Entropies write_attention(const Predictor& predictor, std::span<const std::string> ids,
                           const AttentionChoice& choice,
                           const std::function<void(std::string_view)>& write);
@@ -70,6 +72,7 @@ struct PageOptions {
   std::vector<Figure> figures;       ///< On the test split. Computed if empty.
   std::vector<int32_t> examples;     ///< Nodes or graphs that the explorer must have.
   Device device;
+  std::string note;  ///< To stand beside the figures.
 };
 
 /// One HTML page of under 10 MB that needs no other file. It shows the model as `evaluate` runs it.

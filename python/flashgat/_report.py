@@ -40,18 +40,15 @@ def report(
 ) -> Report:
     """What `flashgat explain --out report.html` writes, for data in any form that `train` takes.
 
-    The result of `train` adds its baseline to the scores. The explorer is sure to have `nodes`,
-    which for a model of graphs are graphs.
+    The result of `train` adds its baseline, if the data is the same. The explorer is sure to have
+    `nodes`, which for a model of graphs are graphs.
     """
     figures = model.report if isinstance(model, Trained) else {}
-    baseline = {
-        name: one["without_graph"] for name, one in figures.items() if "without_graph" in one
-    }
     native = (model.model if isinstance(model, Trained) else model)._native
     opened = open_for(native, data, _core.TargetUse.split_if_present)
     chosen = [] if nodes is None else examples_of(opened.dataset).find(nodes).tolist()
     return Report(
         _core.report_page(
-            native, opened.dataset, title, opened.summary, baseline, chosen, str(device)
+            native, opened.dataset, title, opened.summary, figures, chosen, str(device)
         )
     )

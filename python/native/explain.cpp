@@ -23,12 +23,16 @@ void save_attention(const Predictor& predictor, const std::vector<std::string>& 
 
 std::string page_of(const Model& model, const Dataset& dataset, const std::string& title,
                     const std::vector<std::string>& summary,
-                    const std::map<std::string, double>& without_graph,
+                    const std::map<std::string, std::map<std::string, double>>& of_training,
                     const std::vector<int32_t>& examples, const std::string& device) {
   PageOptions options = {title, summary, {}, examples, Device::named(device)};
   options.figures = report(model, dataset, dataset.test, options.device);
   for (Figure& figure : options.figures) {
-    if (without_graph.contains(figure.name)) figure.without_graph = without_graph.at(figure.name);
+    // The baseline stands only beside the score that it was trained with.
+    const auto found = of_training.find(figure.name);
+    if (found != of_training.end() && found->second.contains("without_graph") &&
+        found->second.at("model") == figure.model)
+      figure.without_graph = found->second.at("without_graph");
   }
   return report_page(model, dataset, options);
 }

@@ -30,6 +30,13 @@ void check_csr(const Csr<V>& csr) {
   }
 }
 
+/// 0 to count − 1.
+inline std::vector<int32_t> all_rows(int64_t count) {
+  std::vector<int32_t> rows(count);
+  std::iota(rows.begin(), rows.end(), 0);
+  return rows;
+}
+
 /// Features as the two forms that code must tell apart.
 inline ConstView<float> stored_view(ConstView<float> dense) { return dense; }
 inline const Csr<float>& stored_view(const Csr<float>& sparse) { return sparse; }

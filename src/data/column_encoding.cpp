@@ -134,6 +134,15 @@ EncodedColumn encode_column(const CellReader& reader, const Column& column,
              : encode_values(reader.values(column, encoding.role), encoding);
 }
 
+std::vector<const Column*> needed_columns(const Table& table,
+                                          std::span<const ColumnEncoding> encodings,
+                                          const std::string& source) {
+  std::vector<const Column*> columns;
+  for (const ColumnEncoding& encoding : encodings)
+    columns.push_back(&table.at(encoding.name, ", which the model needs" + source));
+  return columns;
+}
+
 MatrixEncoding fit_matrix(const FeatureRows& features, std::span<const std::string> names,
                           std::span<const int32_t> rows) {
   const Csr<float> by_column = transpose(select_rows(features.values, rows));

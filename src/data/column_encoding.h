@@ -26,6 +26,11 @@ FittedColumn fit_column(const CellReader& reader, const Column& column,
 EncodedColumn encode_column(const CellReader& reader, const Column& column,
                             const ColumnEncoding& encoding);
 
+/// The table's column for each encoding. `source` ends the error for a missing one.
+std::vector<const Column*> needed_columns(const Table& table,
+                                          std::span<const ColumnEncoding> encodings,
+                                          const std::string& source = "");
+
 /// `names` are those of the features' columns, if they have any.
 MatrixEncoding fit_matrix(const FeatureRows& features, std::span<const std::string> names,
                           std::span<const int32_t> rows);

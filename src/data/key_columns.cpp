@@ -1,5 +1,7 @@
 #include "data/key_columns.h"
 
+#include <fmt/format.h>
+
 #include "core/check.h"
 #include "core/text.h"
 #include "data/cell_reader.h"
@@ -27,6 +29,16 @@ const Column& likeliest_ids(const Table& table) {
 }
 
 }  // namespace
+
+std::vector<const Column*> columns_named(const Table& table, std::span<const std::string> names,
+                                         std::string_view advice) {
+  const Column* with_commas =
+      names.size() > 1 ? table.find(fmt::to_string(fmt::join(names, ","))) : nullptr;
+  if (with_commas != nullptr) return {with_commas};
+  std::vector<const Column*> columns;
+  for (const std::string& name : names) columns.push_back(&table.at(name, advice));
+  return columns;
+}
 
 const Column& find_ids(const Table& table, const std::string& given, bool strictly) {
   require(!table.columns.empty(), "{} has no column of ids", table.name);

@@ -1,9 +1,13 @@
-// Which columns hold ids.
+// Finding columns: those that are named, and those that hold ids.
 #pragma once
 
 #include "data/table_options.h"
 
 namespace flashgat {
+
+/// `advice` ends the error for a missing one.
+std::vector<const Column*> columns_named(const Table& table, std::span<const std::string> names,
+                                         std::string_view advice);
 
 /// `given` is the user's name for it, if any, which a table need have only if `strictly`.
 const Column& find_ids(const Table& table, const std::string& given, bool strictly);

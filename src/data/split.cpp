@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 
 #include <fmt/format.h>
 
-#include "core/check.h"
+#include "core/csr.h"
 #include "core/random.h"
 #include "core/text.h"
 #include "io/cells.h"
@@ -93,9 +92,7 @@ std::vector<int32_t> usable_examples(const Dataset& dataset, std::span<const int
 }
 
 std::vector<int32_t> usable_examples(const Dataset& dataset) {
-  std::vector<int32_t> all(dataset.example_count());
-  std::iota(all.begin(), all.end(), 0);
-  return usable_examples(dataset, all);
+  return usable_examples(dataset, all_rows(dataset.example_count()));
 }
 
 Lottery::Lottery(const Dataset& dataset, uint64_t seed) : dataset_(dataset) {

@@ -1,13 +1,11 @@
 // From linked tables to a data set, either fitting a schema or following one.
 #include <fmt/format.h>
 
-#include <numeric>
-#include <unordered_map>
-
 #include "core/csr.h"
 #include "core/text.h"
-#include "data/giveaway.h"
 #include "data/json_forms.h"
+#include "data/key_columns.h"
+#include "data/node_columns.h"
 #include "data/scaling.h"
 #include "data/table_split.h"
 #include "data/table_summary.h"
@@ -16,55 +14,11 @@
 namespace flashgat {
 namespace {
 
-std::vector<int32_t> all_rows(int64_t count) {
-  std::vector<int32_t> rows(count);
-  std::iota(rows.begin(), rows.end(), 0);
-  return rows;
-}
-
-std::vector<const Column*> columns_named(const Table& table, std::span<const std::string> names,
-                                         std::string_view advice) {
-  const Column* with_commas =
-      names.size() > 1 ? table.find(fmt::to_string(fmt::join(names, ","))) : nullptr;
-  if (with_commas != nullptr) return {with_commas};
-  std::vector<const Column*> columns;
-  for (const std::string& name : names) columns.push_back(&table.at(name, advice));
-  return columns;
-}
-
-// Calls work(i) for each column, and throws the first column's error whatever the threads do.
-template <class Work>
-void for_each_column(size_t count, int64_t rows, const Work& work) {
-  std::vector<std::exception_ptr> errors(count);
-  const int tasks = task_count(100 * rows * static_cast<int64_t>(count));
-  parallel_for(tasks, [&](int task) {
-    for (size_t i = task; i < count; i += tasks) {
-      try {
-        work(i);
-      } catch (const Error&) {
-        errors[i] = std::current_exception();
-      }
-    }
-  });
-  for (const std::exception_ptr& error : errors) {
-    if (error) std::rethrow_exception(error);
-  }
-}
-
 Matrix<float> dense(const Csr<float>& sparse) {
   Matrix<float> all(sparse.rows(), sparse.cols);
   for_each_entry(sparse,
                  [&](int64_t row, int64_t column, float value) { all(row, column) = value; });
   return all;
-}
-
-bool is_constant_within_graphs(const Column& column, std::span<const int32_t> graph_of_node) {
-  std::unordered_map<int32_t, std::string_view> first;
-  for (int64_t node = 0; node < column.size(); ++node) {
-    if (first.try_emplace(graph_of_node[node], column[node]).first->second != column[node])
-      return false;
-  }
-  return true;
 }
 
 class Encoder {
@@ -92,7 +46,7 @@ class Encoder {
     if (in_.level != Level::link) fit_labels();
     if (in_.level == Level::link || !schema_.target.columns.empty()) splitter_.split(data_);
     find_fitting_rows();
-    fit_node_columns();
+    encoded_ = fit_node_columns(in_, data_, fitting_nodes_, schema_, report_);
     if (in_.features) schema_.matrix = fit_matrix(*in_.features, in_.feature_names, fitting_nodes_);
     fit_edge_columns();
     return finish();
@@ -106,15 +60,18 @@ class Encoder {
     if (use == TargetUse::split_if_present)
       use = has_target() ? TargetUse::required : TargetUse::ignored;
     if (in_.level != Level::link) apply_labels(use);
-    if (use == TargetUse::required) splitter_.split(data_);
+    if (use == TargetUse::required) {
+      const auto stored = schema_.settings.find("split");
+      const bool other =
+          options_.split != "none" && in_.settings.contains("split") &&
+          (stored == schema_.settings.end() || stored->second != in_.settings.at("split"));
+      if (other || options_.split_seed.value_or(schema_.split.seed) != schema_.split.seed)
+        report_.warnings.emplace_back(
+            "the model's own split is used, since another would score it on its training examples");
+      splitter_.split(data_);
+    }
 
-    const auto columns = needed_columns(
-        in_.nodes, schema_.columns, in_.side_of_node.empty() ? "" : " from --nodes or --to-nodes");
-    encoded_.resize(columns.size());
-    for_each_column(columns.size(), std::ssize(nodes_), [&](size_t i) {
-      encoded_[i] = encode_column(reader_, *columns[i], schema_.columns[i]);
-    });
-    for (size_t i = 0; i < columns.size(); ++i) warn_if_unknown(schema_.columns[i], encoded_[i]);
+    encoded_ = encode_node_columns(in_, schema_, report_);
     require(in_.features || schema_.matrix.width == 0,
             "the model was trained with a file of features; give one with --features");
     return finish();
@@ -156,25 +113,6 @@ class Encoder {
                   [&](int32_t edge) { return held_out(in_.graph.senders()[edge]); });
   }
 
-  static std::vector<const Column*> needed_columns(const Table& table,
-                                                   std::span<const ColumnEncoding> encodings,
-                                                   const std::string& source = "") {
-    std::vector<const Column*> columns;
-    for (const ColumnEncoding& encoding : encodings)
-      columns.push_back(&table.at(encoding.name, ", which the model needs" + source));
-    return columns;
-  }
-
-  void warn_if_unknown(const ColumnEncoding& encoding, const EncodedColumn& column) {
-    constexpr int64_t kRowsOfAKnownValue = 30;
-    const int64_t known = std::ranges::count(column.values, 1.0F);
-    if (encoding.role != Role::category || kRowsOfAKnownValue * (known + 1) > std::ssize(nodes_))
-      return;
-    report_.warnings.push_back(
-        fmt::format("the column {} has hardly any of the values that the model knows: {}",
-                    excerpt(encoding.name), listed(encoding.categories)));
-  }
-
   void fit_labels() {
     const Table& table = in_.examples();
     std::vector<const Column*> columns = columns_named(table, options_.target, " (--target)");
@@ -195,102 +133,6 @@ class Encoder {
       if (&column != split_column(in_)) others.push_back(&column);
     }
     return others.size() == 1 ? others : std::vector<const Column*>();
-  }
-
-  std::vector<const Column*> candidates() {
-    const Table& nodes = in_.nodes;
-    const bool none = options_.columns.size() == 1 && options_.columns[0] == "none" &&
-                      nodes.find("none") == nullptr;
-    const auto chosen =
-        columns_named(nodes, std::span(options_.columns).subspan(none ? 1 : 0), " (--columns)");
-    const auto excluded = columns_named(nodes, options_.exclude, " (--exclude)");
-    for (const std::string& name : options_.categories) {
-      if (in_.edges.find(name) == nullptr) nodes.at(name, " (--categories)");
-    }
-    const Column* split = split_column(in_);
-    std::vector<const Column*> columns;
-    for (const Column& column : nodes.columns) {
-      if (in_.level == Level::node &&
-          (std::ranges::count(schema_.target.columns, column.name) > 0 || &column == split))
-        continue;
-      const bool named = std::ranges::count(chosen, &column) > 0;
-      if (std::ranges::count(excluded, &column) > 0 || (!options_.columns.empty() && !named)) {
-        report_.left_out["not chosen"].push_back(column.name);
-      } else if (!named && in_.graphs.find(column.name) != nullptr &&
-                 is_constant_within_graphs(column, in_.graph_of_node)) {
-        report_.left_out["a copy of the graphs' column"].push_back(column.name);
-      } else {
-        columns.push_back(&column);
-      }
-    }
-    std::ranges::sort(columns, {}, [](const Column* column) {
-      return std::pair(name_key(column->name), column->name);
-    });
-    return columns;
-  }
-
-  bool determines_target(const Column& column, const FittedColumn& fitted) const {
-    if (in_.level == Level::node)
-      return gives_away(fitted.encoded, fitted.encoding.role, data_.labels, data_.train);
-    if (in_.level == Level::link || !is_constant_within_graphs(column, in_.graph_of_node))
-      return false;
-    const size_t graphs = in_.graph_ids.size();
-    EncodedColumn of_graphs = {fitted.encoded.width, Buffer<int32_t>(graphs),
-                               Buffer<float>(graphs)};
-    for (const NodeId node : nodes_) {
-      of_graphs.places[in_.graph_of_node[node]] = fitted.encoded.places[node];
-      of_graphs.values[in_.graph_of_node[node]] = fitted.encoded.values[node];
-    }
-    return gives_away(of_graphs, fitted.encoding.role, data_.labels, data_.train);
-  }
-
-  // A column may say nothing of the labelled nodes, and much of their unlabelled neighbours.
-  std::vector<NodeId> nodes_not_held_out() const {
-    if (in_.level != Level::node) return {};
-    const std::string& column = schema_.split.column;
-    const Splits splits = column.empty() ? Splits{{{}, data_.validation, data_.test}}
-                                         : read_splits(in_.nodes.at(column));
-    std::vector<bool> held_out(nodes_.size());
-    for (const std::vector<NodeId>* split : {&data_.validation, &splits[1], &splits[2]}) {
-      for (const NodeId node : *split) held_out[node] = true;
-    }
-    std::vector<NodeId> nodes = nodes_;
-    std::erase_if(nodes, [&](NodeId node) { return held_out[node]; });
-    return nodes;
-  }
-
-  void fit_node_columns() {
-    const std::vector<const Column*> columns = candidates();
-    std::vector<FittedColumn> fitted(columns.size());
-    std::vector<char> telling(columns.size());
-    const std::vector<NodeId> with_neighbours = nodes_not_held_out();
-    for_each_column(columns.size(), std::ssize(nodes_), [&](size_t i) {
-      FittedColumn& one = fitted[i] =
-          fit_column(reader_, *columns[i], fitting_nodes_, !options_.columns.empty());
-      if (one.left_out != nullptr && with_neighbours.size() > fitting_nodes_.size())
-        one = fit_column(reader_, *columns[i], with_neighbours, !options_.columns.empty());
-      if (one.left_out == nullptr)
-        telling[i] = static_cast<char>(determines_target(*columns[i], one));
-    });
-    for (size_t i = 0; i < columns.size(); ++i) {
-      if (fitted[i].left_out != nullptr) {
-        report_.left_out[fitted[i].left_out].push_back(columns[i]->name);
-        continue;
-      }
-      if (telling[i] != 0) {
-        report_.warnings.push_back(
-            fmt::format("the column {} alone determines the target; if it will not be known when "
-                        "you predict, leave it out with --exclude",
-                        excerpt(columns[i]->name)));
-      }
-      if (const auto order = fitted[i].encoding.role == Role::date
-                                 ? CellReader::shown_order(*columns[i])
-                                 : std::nullopt) {
-        schema_.settings.try_emplace("date-order", order == DateOrder::dmy ? "dmy" : "mdy");
-      }
-      schema_.columns.push_back(std::move(fitted[i].encoding));
-      encoded_.push_back(std::move(fitted[i].encoded));
-    }
   }
 
   void fit_edge_columns() {

@@ -1,10 +1,16 @@
 #include "io/csv.h"
 
+#include <array>
 #include <cmath>
 
 #include "core/text.h"
 
 namespace flashgat {
+
+void append_cell(std::string& line, float number) {
+  std::array<char, 24> text = {','};
+  line.append(text.data(), std::to_chars(&text[1], text.end(), number).ptr);
+}
 
 std::string csv_cell(std::string_view text) {
   const bool formula =

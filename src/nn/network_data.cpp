@@ -44,17 +44,11 @@ NetworkInput NetworkData::of_graphs(size_t hops, std::span<const int32_t> target
   // Kernels work through all edge values that they are given, so a batch gets only its own.
   const bool has_values = edge_weights_.width() + edge_features_.width() > 0;
   const GraphSet::Batch batch = graphs().batch(targets, has_values);
-  const auto own = [&](const NodeFeatures& values) {
-    return values.width() > 0 ? values.select_dense(batch.edge_ids).place(*backend_)
-                              : PlacedFeatures();
-  };
-  std::vector<NodeId> rows(targets.size());
-  std::iota(rows.begin(), rows.end(), 0);
   return {std::vector(hops, backend_->place(batch.edges)),
           features_.select(batch.edges->node_ids()).place(*backend_),
-          std::move(rows),
-          own(edge_weights_),
-          own(edge_features_),
+          all_rows(std::ssize(targets)),
+          edge_weights_.place_edges(batch.edge_ids, *backend_),
+          edge_features_.place_edges(batch.edge_ids, *backend_),
           backend_->place(batch.members)};
 }
 

@@ -22,8 +22,10 @@ class NodeFeatures {
 
   int64_t width() const { return sparse_ ? sparse_->cols() : dense_->cols(); }
 
-  NodeFeatures select_dense(std::span<const int64_t> rows) const {
-    return NodeFeatures(select_rows(dense_->view(), rows));
+  /// For edge values, which are dense or have no columns: some edges' rows.
+  PlacedFeatures place_edges(std::span<const EdgeId> edges, const Backend<float>& backend) const {
+    return width() > 0 ? NodeFeatures(select_rows(dense_->view(), edges)).place(backend)
+                       : PlacedFeatures();
   }
   NodeFeatures select(std::span<const NodeId> nodes) const {
     return sparse_ ? NodeFeatures(select_rows(sparse_->by_row(), nodes))

@@ -32,8 +32,7 @@ Matrix<float> rows_of_nodes(const Prepared& p, Rows wanted, Chosen nodes) {
 Matrix<float> rows_of_graphs(const Prepared& p, Rows wanted, Chosen chosen) {
   const Backend<float>& backend = p.data.backend();
   const std::vector<LayerOptions>& layers = p.spec().layers;
-  std::vector<int32_t> all(chosen ? 0 : p.data.graphs().count());
-  std::iota(all.begin(), all.end(), 0);
+  const std::vector<int32_t> all = all_rows(chosen ? 0 : p.data.graphs().count());
   const std::span<const int32_t> graphs = chosen.value_or(all);
   Matrix<float> rows(std::ssize(graphs),
                      wanted == Rows::logits ? layers.back().output_width() : layers.back().inputs);

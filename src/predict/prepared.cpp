@@ -1,7 +1,5 @@
 #include "predict/prepared.h"
 
-#include <numeric>
-
 namespace flashgat {
 namespace {
 
@@ -13,8 +11,7 @@ NetworkData encode_showing(const ModelSpec& spec, const RawGraph& raw, const Dat
                       "the model takes the known labels as input; give it a Dataset");
   require(labelled->class_names.empty() || labelled->class_names == spec.class_names,
           "the data's class names differ from the model's, or come in another order");
-  std::vector<NodeId> shown(edges.node_count());
-  std::iota(shown.begin(), shown.end(), 0);
+  const std::vector<NodeId> shown = all_rows(edges.node_count());
   const Csr<float> columns = label_columns(spec, labelled->labels, edges.node_count(), shown);
   return encode(spec, raw, edges, device, &columns);
 }

@@ -1,4 +1,3 @@
-#include <charconv>
 #include <numeric>
 
 #include "device/device.h"
@@ -16,13 +15,10 @@ struct AttentionRows {
   std::span<const NodeId> rows;
   std::vector<std::string> cells;  // each row's id
   ConstView<float> edge_weights;
+  std::vector<uint8_t> sides;  // each row's, if there are two
   int top;
 
   void append(int64_t row, size_t layer, ConstView<float> attention, std::string& text) const {
-    const auto add_number = [&](float value) {
-      std::array<char, 24> digits = {','};
-      text.append(digits.data(), std::to_chars(&digits[1], digits.end(), value).ptr);
-    };
     std::vector<int64_t> entries(edges.row_size(row));
     for (int64_t head = 0; head < attention.cols; ++head) {
       const auto weight = [&](int64_t at) { return attention.row(edges.values[at])[head]; };
@@ -34,9 +30,9 @@ struct AttentionRows {
       const std::string middle = fmt::format(",{},{},{}", cells[row], layer, head);
       for (const int64_t at : std::span(entries.begin(), end)) {
         text.append(cells[edges.indices[at]]).append(middle);
-        add_number(weight(at));
-        if (edge_weights) add_number(*edge_weights.row(edges.values[at]));
-        text += '\n';
+        append_cell(text, weight(at));
+        if (edge_weights) append_cell(text, *edge_weights.row(edges.values[at]));
+        text += sides.empty() ? "\n" : sides[row] == 0 ? ",from\n" : ",to\n";
       }
     }
   }
@@ -64,15 +60,18 @@ Entropies write_attention(const Predictor& predictor, std::span<const std::strin
                          field ? field->targets() : std::span<const NodeId>(),
                          {},
                          field ? field->edge_weights() : weights.rows.dense,
+                         {},
                          choice.top};
   table.cells.reserve(table.edges.cols);
   for (NodeId row = 0; row < table.edges.cols; ++row) {
     const NodeId node = field ? field->node(row) : row;
     table.cells.push_back(ids.empty() ? std::to_string(node) : csv_cell(ids[node]));
+    if (prepared.spec().encoding.bipartite) table.sides.push_back(prepared.side_of_node[node]);
   }
 
-  write(table.edge_weights ? "source,target,layer,head,attention,edge_weight\n"
-                           : "source,target,layer,head,attention\n");
+  write(fmt::format("source,target,layer,head,attention{}{}\n",
+                    table.edge_weights ? ",edge_weight" : "",
+                    table.sides.empty() ? "" : ",target_side"));
   Entropies entropies;
   const auto write_layer = [&](size_t layer, ConstView<float> attention) {
     entropies.push_back(layer_entropy(table.edges, attention, table.rows));

@@ -134,7 +134,9 @@ class Explorer {
       }
     }
     const auto known = [](const auto& values, const auto& key) {
-      return values.contains(key) ? json(rounded(values.at(key), 3)) : json();
+      return values.contains(key)
+                 ? json(rounded(values.at(key), std::abs(values.at(key)) < 1 ? 3 : 7))
+                 : json();
     };
     json edges = json::array();
     for (const NodeId node : prepared_.nodes_of(centres_[centre])) {

@@ -1,7 +1,5 @@
 #include "report/explorer_sample.h"
 
-#include <numeric>
-
 namespace flashgat {
 
 int64_t total_heads(const ModelSpec& spec) {
@@ -23,8 +21,7 @@ std::vector<int32_t> explorer_sample(const Predictor::Prepared& prepared,
     for (const NodeId node : prepared.data.graphs().nodes_of(one)) count += edges.row_size(node);
     return count * edge_bytes;
   };
-  std::vector<int32_t> order(of_graphs ? prepared.data.graphs().count() : edges.rows());
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<int32_t> order = all_rows(of_graphs ? prepared.data.graphs().count() : edges.rows());
   RandomStream(RandomKey(0)).shuffle(std::span(order));
 
   std::vector<int32_t> chosen;

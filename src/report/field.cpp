@@ -8,11 +8,8 @@ namespace flashgat {
 namespace {
 
 std::vector<NodeId> senders_of(const Block& block) {
-  std::vector<NodeId> nodes(block.node_ids().begin(), block.node_ids().end());
-  if (!nodes.empty()) return nodes;
-  nodes.resize(block.sender_count());
-  std::iota(nodes.begin(), nodes.end(), 0);
-  return nodes;
+  if (block.node_ids().empty()) return all_rows(block.sender_count());
+  return {block.node_ids().begin(), block.node_ids().end()};
 }
 
 std::vector<LayerOptions> allowing_no_edges(std::span<const LayerOptions> layers) {
@@ -32,12 +29,10 @@ Field::Field(const Predictor::Prepared& prepared,
       edges_(blocks.front()->by_receiver()),
       features_(prepared.data.features().select(nodes_)),
       pass_(cpu_backend<float>(), layers_, prepared.spec().pooling) {
-  const auto own = [&](const NodeFeatures& values) {
-    return values.width() > 0 ? values.select_dense(edges_.values).place(cpu_backend<float>())
-                              : PlacedFeatures();
-  };
-  input_.edge_weights = own(prepared.data.edge_weights());
-  input_.edge_features = own(prepared.data.edge_features());
+  input_.edge_weights =
+      prepared.data.edge_weights().place_edges(edges_.values, cpu_backend<float>());
+  input_.edge_features =
+      prepared.data.edge_features().place_edges(edges_.values, cpu_backend<float>());
   input_.features = features_.place(cpu_backend<float>());
   std::iota(edges_.values.begin(), edges_.values.end(), 0);
   for (const auto& block : blocks)
@@ -58,8 +53,7 @@ Field Field::of_graph(const Predictor::Prepared& prepared, int32_t graph) {
   Field field(prepared, std::vector(hops_of(prepared.spec().layers), batch.edges),
               prepared.spec().layers);
   field.input_.members = batch.members;
-  field.targets_.resize(field.nodes_.size());
-  std::iota(field.targets_.begin(), field.targets_.end(), 0);
+  field.targets_ = all_rows(std::ssize(field.nodes_));
   return field;
 }
 

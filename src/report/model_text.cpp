@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "nn/network.h"
 #include "nn/option_names.h"
 
 namespace flashgat {
@@ -70,6 +71,9 @@ std::vector<std::string> describe_model(const ModelSpec& spec) {
         lines.back() += fmt::format(" {}", name_of(kind));
     }
     lines.push_back(fmt::format("Layer {}: {}", i, describe_layer(spec.layers[i])));
+    const size_t hop = hops_of(std::span(spec.layers).first(i));
+    if (spec.layers[i].score != Score::none && hop != i)
+      lines.back() += fmt::format(" (attention layer {})", hop);
   }
   lines.push_back(describe_input(spec.encoding));
   lines.push_back(describe_output(spec));

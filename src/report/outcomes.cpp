@@ -1,5 +1,3 @@
-#include <numeric>
-
 #include "data/link_pairs.h"
 #include "predict/prepared.h"
 #include "report/page_parts.h"
@@ -17,8 +15,7 @@ json confusion_of_classes(const ModelSpec& spec, std::span<const int32_t> truth,
   for (const int32_t label : truth) {
     if (label >= 0) ++counts[label];
   }
-  std::vector<int> shown(counts.size());
-  std::iota(shown.begin(), shown.end(), 0);
+  std::vector<int> shown = all_rows(std::ssize(counts));
   std::ranges::stable_sort(shown, std::greater(), [&](int label) { return counts[label]; });
   shown.resize(std::min(shown.size(), kMostShown));
   std::ranges::sort(shown);

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "data/json_forms.h"
+#include "data/link_pairs.h"
 #include "predict/prepared.h"
 #include "report/model_text.h"
 #include "report/page_parts.h"
@@ -53,10 +54,14 @@ json counts_of(const Dataset& dataset) {
   counts.push_back({"nodes", dataset.graph.node_count()});
   counts.push_back({"edge rows", dataset.graph.edge_count()});
   counts.push_back({"features", dataset.feature_count()});
-  counts.push_back(
-      {fmt::format("training {}", examples_name(dataset.level)), dataset.train.size()});
-  counts.push_back({"for validation", dataset.validation.size()});
-  counts.push_back({"for testing", dataset.test.size()});
+  const bool links = dataset.level == Level::link;
+  const auto count = [&](const std::vector<int32_t>& split) {
+    return links ? pairs_of(dataset, split).edge_count() : std::ssize(split);
+  };
+  counts.push_back({fmt::format("training {}", links ? "pairs" : examples_name(dataset.level)),
+                    count(dataset.train)});
+  counts.push_back({"for validation", count(dataset.validation)});
+  counts.push_back({"for testing", count(dataset.test)});
   return counts;
 }
 
@@ -100,6 +105,9 @@ std::string report_page(const Model& model, const Dataset& dataset, const PageOp
                {"task", name_of(spec.task)},
                {"metric", metric_label(metric_name(spec.task, spec.metric))},
                {"directed", spec.encoding.directed},
+               {"hops", spec.encoding.hops},
+               {"outputs", spec.class_names.size()},
+               {"note", options.note},
                {"bipartite", !dataset.side_of_node.empty()},
                {"counts", counts_of(dataset)},
                {"summary", options.summary},

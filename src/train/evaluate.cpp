@@ -1,5 +1,3 @@
-#include <numeric>
-
 #include "data/split.h"
 #include "device/device.h"
 #include "predict/encode.h"
@@ -77,8 +75,7 @@ std::optional<Evaluation> evaluate(const Model& model, const Dataset& dataset,
   const std::vector<NodeId> known = distinct_labelled(dataset, nodes);
   const Matrix<float> logits = honest_logits(model, dataset, known, device);
   if (known.empty()) return {};
-  std::vector<NodeId> rows(known.size());
-  std::iota(rows.begin(), rows.end(), 0);
+  const std::vector<NodeId> rows = all_rows(std::ssize(known));
   const Targets targets(cpu_backend<float>(), model.spec(),
                         labels_by_row(model.spec(), dataset.labels, known, {rows, logits.rows()}));
   LossTotals totals;

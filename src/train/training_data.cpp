@@ -1,6 +1,5 @@
 #include "train/training_data.h"
 
-#include <numeric>
 #include <set>
 
 #include "data/link_pairs.h"
@@ -34,8 +33,7 @@ Scaling fit_to(std::span<const int32_t> rows, const Value& value) {
 
 std::vector<NodeId> training_nodes(const Dataset& dataset) {
   if (dataset.level == Level::node) return dataset.train;
-  std::vector<NodeId> nodes(dataset.graph.node_count());
-  std::iota(nodes.begin(), nodes.end(), 0);
+  std::vector<NodeId> nodes = all_rows(dataset.graph.node_count());
   if (dataset.level == Level::link || dataset.graph_of_node.empty()) return nodes;
   std::vector<bool> trains(dataset.example_count());
   for (const int32_t graph : dataset.train) trains[graph] = true;

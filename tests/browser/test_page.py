@@ -172,7 +172,9 @@ def test_links_and_unlabelled_tables_have_a_page_too(run, visit, tmp_path):
     assert page.locator("#outcomes rect").count() == 40
 
     data = awkward.write_tables(tmp_path)
-    run("train", *data, *REPORT)
+    trained = json.loads(run("train", *data, *REPORT, "--folds", 3, "--json"))
+    note = visit(tmp_path / "page.html").text_content("#scores-note")
+    assert f"of 3 folds. Over them all, the test ROC AUC is {trained['test']:.3f}" in note
     nodes = tmp_path / "nodes.csv"
     nodes.write_text(nodes.read_text().replace('"label"', '"unused"'))
     run("explain", *data, "--model", "model", "--out", "page.html")

@@ -99,6 +99,10 @@ def test_users_and_items_have_their_own_ids_and_tables(flashgat):
     assert {row["prediction"] for row in top} == {str(item) for item in range(126)} - seen
     assert int(top[0]["prediction"]) % 6 == 1
 
+    header, *rows = rows_of(flashgat.run("explain", *data, *MODEL, "--top", 1, "--out", "-")[0])
+    assert header[-1] == "target_side"
+    assert len({(*row[1:4], row[-1]) for row in rows}) == len(rows) == 247 * 8
+
     flashgat.run("predict", *data, *MODEL, "--embeddings", "z.csv")
     rows = rows_of((flashgat.folder / "z.csv").read_text())
     assert [rows[i][:2] for i in (0, 1, 122)] == [["id", "side"], ["0", "from"], ["0", "to"]]

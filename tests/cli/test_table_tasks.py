@@ -259,3 +259,15 @@ def test_the_published_layouts_are_understood(flashgat, data_folder):
         50637,
         7,
     )
+
+
+def test_a_column_that_describes_only_unlabelled_nodes_is_used(churn):
+    labels = churn.column("churned")[:400] + [""] * 200
+    churn.set_column("churned", labels)
+    churn.set_column("price", [""] * 400 + [row % 7 for row in range(200)])
+    churn.set_column("is_new", [0] * 400 + [1] * 200)
+    churn.nodes[1:] = [
+        row for row in churn.nodes[1:] if row[-1] or row[churn.nodes[0].index("churned")]
+    ]
+    columns = churn.info("--unknown-nodes", "drop")["columns"]
+    assert (columns["price"], columns["is_new"]) == ("number", "left out: constant")

@@ -16,8 +16,12 @@ function edgesInView(view) {
 }
 
 function predictionOf(one) {
-  if (data.level === "link") return `${whole(one.value - 1)} neighbours`;
-  return data.task === "regression" ? number(one.value) : `${data.names[one.output]} (${percent(one.value)})`;
+  if (data.level === "link") return `${whole(one.value - 1)} ${data.hops === 1 ? "neighbours" : `within ${data.hops} hops`}`;
+  const name = data.names[one.output];
+  if (data.task === "regression") return `${data.outputs > 1 ? `${name} = ` : ""}${number(one.value)}`;
+  const guess = `${name} (${percent(one.value)})`;
+  if (data.task === "classes") return guess;
+  return one.value > 0.5 ? `likeliest label ${guess}` : `no label; the likeliest is ${guess}`;
 }
 
 function verdictOf(one) {
@@ -113,7 +117,7 @@ function describeSample() {
 function setUpSearch(choose) {
   const search = byId("search");
   const matches = () => {
-    const wanted = search.value.toLowerCase();
+    const wanted = search.value.trim().toLowerCase();
     const found = data.examples.flatMap((one, i) => (wanted && one.edges && one.id.toLowerCase().includes(wanted) ? [i] : []));
     const rank = (i) => (data.examples[i].id === search.value ? 0 : data.examples[i].id.length);
     return found.sort((a, b) => rank(a) - rank(b)).slice(0, 6);
@@ -176,11 +180,15 @@ function showExplorer() {
   const measure = data.level === "link" ? "how far the embedding really moves, over its length,"
     : `the real change in the predicted ${data.task === "regression" ? "number" : "probability"}`;
   byId("edges-note").textContent = "Attention is not importance. Rollout follows it through all layers, and the last "
-    + `column is ${measure} when the model runs again without that edge.`;
+    + `column is ${measure} when the model runs again without that edge.`
+    + (data.hops > 1 ? ` Here an edge is any pair within ${data.hops} hops, and only that pair is cut.` : "");
   byId("edges").classList.toggle("neighbours", !ofGraphs);
   byId("layer").addEventListener("change", listHeads);
   for (const id of ["layer", "head"]) byId(id).addEventListener("change", redrawScene);
-  byId("back").addEventListener("click", () => choose(view.trail.pop(), false));
+  byId("back").addEventListener("click", () => {
+    choose(view.trail.pop(), false);
+    if (byId("back").disabled) byId("chosen").focus();
+  });
   setUpSearch(choose);
   return () => [redrawMap(), redrawScene()];
 }

@@ -15,9 +15,10 @@ function showHeader() {
 function showScores() {
   const columns = [["model", "Model"], ["without_graph", "Without the graph"], ["constant", "Constant guess"]]
     .filter(([key]) => data.scores.some((score) => score[key] != null));
+  const units = data.outputs > 1 ? " Errors are in units of each target's standard deviation." : "";
+  const direction = data.task === "regression" ? `Lower is better, but for R².${units}` : "Higher is better.";
   byId("scores-note").textContent = data.scores.length === 0 ? "The data has no test examples with labels."
-    : data.task === "regression" ? "On examples that training never saw. Lower is better, but for R²."
-      : "On examples that training never saw. Higher is better.";
+    : `On examples that training never saw. ${direction} ${data.note}`;
   if (data.scores.length === 0) return;
   const cells = (score) => {
     const most = Math.max(data.task === "regression" && score.name !== "R²" ? 0 : 1, ...columns.map(([key]) => score[key]));
