@@ -81,7 +81,7 @@ int64_t write_top(const Query& query, Output* csv) {
   nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
   if (nodes.empty())
     nodes = nodes_on_side(query.dataset.graph.node_count(), query.dataset.side_of_node, 0);
-  const size_t run = std::max<int64_t>(kLinksAtATime / count, 64 * threads());
+  const size_t run = std::max<int64_t>(kLinksAtATime / count, int64_t{64} * threads());
   LinkWriter writer(query, csv, true);
   for (size_t first = 0; first < nodes.size(); first += run)
     writer.write(query.predictor.top_links(

@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 constexpr std::array kSplits = {"train", "valid", "test"};
 
 struct Split {
-  std::vector<Link> links;
+  std::vector<JsonLink> links;
   Matrix<float> features;
   Matrix<float> labels;
   Buffer<int64_t> graph_ids;

@@ -12,7 +12,7 @@ using Json = nlohmann::json;
 // Takes the parser's events, since a tree of a million links would cost 300 MB.
 class LinkReader final : public Json::json_sax_t {
  public:
-  std::vector<Link> links;
+  std::vector<JsonLink> links;
   bool found_links = false;
 
   bool key(std::string& name) override {
@@ -54,13 +54,13 @@ class LinkReader final : public Json::json_sax_t {
 
   int64_t depth_ = 0;
   bool in_links_ = false;
-  Link link_;
+  JsonLink link_;
   int64_t* end_ = nullptr;
 };
 
 }  // namespace
 
-std::vector<Link> parse_node_link(std::string_view json) {
+std::vector<JsonLink> parse_node_link(std::string_view json) {
   LinkReader reader;
   Json::sax_parse(json, &reader);
   require(reader.found_links, "expected a node-link graph, but the JSON has no \"links\"");

@@ -6,12 +6,12 @@
 
 namespace flashgat {
 
-struct Link {
+struct JsonLink {
   int64_t source = -1;
   int64_t target = -1;
 };
 
 /// The links of a graph in NetworkX's node-link JSON, whose nodes are numbers.
-std::vector<Link> parse_node_link(std::string_view json);
+std::vector<JsonLink> parse_node_link(std::string_view json);
 
 }  // namespace flashgat

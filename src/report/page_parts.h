@@ -35,6 +35,6 @@ inline double rounded(double value, int digits = 4) {
 }
 
 /// Fit to stand inside a script element.
-std::string script_text(const nlohmann::json& json);
+std::string script_text(const nlohmann::json& value);
 
 }  // namespace flashgat

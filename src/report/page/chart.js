@@ -30,7 +30,7 @@ function padded([low, high], share = 0.04) {
 
 /** An axis is {label, range}, with optional `ticks` as [value, text] or a `least` step between them. */
 function axes(width, height, across, up) {
-  const rows = up.ticks ?? ticksOf(up.range, height / 60, up.least);
+  const rows = up.ticks ?? ticksOf(up.range, height / 40, up.least);
   const left = 30 + 7 * Math.max(...rows.map(([, text]) => text.length), 1);
   const [right, top, bottom] = [width - 14, 10, height - 42];
   const scale = ([low, high], from, to) => (value) => from + ((value - low) / (high - low)) * (to - from);

@@ -17,6 +17,7 @@ block()
   string(REPLACE "/* script */" "${script}" page "${page}")
   file(CONFIGURE OUTPUT page_template.cpp @ONLY CONTENT [[
 #include "report/page_template.h"
-std::string_view flashgat::page_template() { return R"page(@page@)page"; }
+constexpr std::string_view kPage = R"page(@page@)page";
+std::string_view flashgat::page_template() { return kPage; }
 ]])
 endblock()
