@@ -152,6 +152,15 @@ def changed(parts, name, change):
     return {key: value for key, value in (parts | {name: lines}).items() if value is not None}
 
 
+@pytest.mark.parametrize("form", ["tu", "ogb"])
+def test_a_comma_at_the_end_of_each_row_changes_nothing(flashgat, molecules, form):
+    parts, save = getattr(molecules, form)(), getattr(molecules, f"save_{form}")
+    clean = flashgat.json("train", *save(parts), *QUICK, "--threads", 1)
+    parts = {name: [f"{line}," for line in lines] for name, lines in parts.items()}
+    found = flashgat.json("train", *save(parts), *QUICK, "--threads", 1)
+    assert (found["columns"], found["report"]) == (clean["columns"], clean["report"])
+
+
 @pytest.mark.parametrize(
     ("name", "change", "words"),
     [
