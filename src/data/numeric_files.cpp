@@ -41,12 +41,16 @@ std::vector<int64_t> whole_numbers(const Column& column, int64_t least, int64_t 
   return numbers;
 }
 
+void require_rows(const Table& table, int64_t rows, const Table& other) {
+  require(
+      table.rows() == rows,
+      "{} has {} rows, but {} calls for {}; the data set is damaged, so fetch or write it again",
+      table.name, table.rows(), other.name, rows);
+}
+
 void add_columns(Table& table, Table more, const std::string& name, RawTables& raw,
                  std::initializer_list<const char*> settings) {
-  require(
-      more.rows() == table.rows(),
-      "{} has {} rows, but {} calls for {}; the data set is damaged, so fetch or write it again",
-      more.name, more.rows(), table.name, table.rows());
+  require_rows(more, table.rows(), table);
   for (Column& column : more.columns) {
     column.name = more.columns.size() == 1 ? name : name + " " + column.name;
     for (const char* setting : settings) add_to_list(raw.implied[setting], column.name);

@@ -13,6 +13,9 @@ Table parse_numbers(std::string name, Buffer<char> bytes, size_t width = 0, bool
 std::vector<int64_t> whole_numbers(const Column& column, int64_t least, int64_t most,
                                    std::string_view what);
 
+/// Throws unless `table` has the number of rows that `other` calls for.
+void require_rows(const Table& table, int64_t rows, const Table& other);
+
 /// Adds the columns of `more`, which must have as many rows, as "NAME" or "NAME 1", "NAME 2" and so
 /// on. Those names are added to the list that each of `settings` has in `raw.implied`.
 void add_columns(Table& table, Table more, const std::string& name, RawTables& raw,

@@ -130,15 +130,9 @@ RawTables read_ogb_set(const fs::path& path, const TableOptions& options) {
   const std::vector<int64_t> first_node = starts_of(node_counts, "a number of nodes");
   const std::vector<int64_t> first_edge = starts_of(edge_counts, "a number of edges");
   const std::optional<Table> features = find_ogb_table(folder, "node-feat");
-  const auto agree = [](const Table& table, int64_t rows, const Table& other) {
-    require(
-        table.rows() == rows,
-        "{} has {} rows, but {} calls for {}; the data set is damaged, so fetch or write it again",
-        table.name, table.rows(), other.name, rows);
-  };
-  agree(edge_counts, node_counts.rows(), node_counts);
-  agree(raw.edges, first_edge.back(), edge_counts);
-  if (features) agree(*features, first_node.back(), node_counts);
+  require_rows(edge_counts, node_counts.rows(), node_counts);
+  require_rows(raw.edges, first_edge.back(), edge_counts);
+  if (features) require_rows(*features, first_node.back(), node_counts);
   require(features || first_node.back() <= 2 * raw.edges.rows() + kMostUnlinkedNodes,
           "{} claims {} nodes, of which more than the limit of {} would have neither edges nor "
           "features",

@@ -95,6 +95,18 @@ std::vector<int32_t> usable_examples(const Dataset& dataset) {
   return usable_examples(dataset, all_rows(dataset.example_count()));
 }
 
+std::vector<NodeId> training_nodes(const Dataset& dataset) {
+  if (dataset.level == Level::node) return dataset.train;
+  std::vector<NodeId> nodes = all_rows(dataset.graph.node_count());
+  if (dataset.level == Level::link || dataset.graph_of_node.empty()) return nodes;
+  std::vector<bool> trains(dataset.example_count());
+  for (const int32_t graph : dataset.train) trains[graph] = true;
+  std::erase_if(nodes, [&](NodeId node) {
+    return dataset.graph_of_node[node] < 0 || !trains[dataset.graph_of_node[node]];
+  });
+  return nodes;
+}
+
 Lottery::Lottery(const Dataset& dataset, uint64_t seed) : dataset_(dataset) {
   const bool graphs = dataset.level == Level::graph;
   const std::vector<std::string>& ids = graphs ? dataset.graph_ids : dataset.node_ids;

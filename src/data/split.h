@@ -23,6 +23,9 @@ std::vector<NodeId> labelled(const Labels& labels, std::span<const NodeId> nodes
 std::vector<int32_t> usable_examples(const Dataset& dataset, std::span<const int32_t> examples);
 std::vector<int32_t> usable_examples(const Dataset& dataset);
 
+/// The training nodes, those of the training graphs, or for links all.
+std::vector<NodeId> training_nodes(const Dataset& dataset);
+
 /// An example's key is a hash of its id and a seed. In each class, those with the highest keys
 /// validate, the next test, and the others train. So an example keeps its split whichever other
 /// rows a table has.

@@ -101,16 +101,12 @@ class Encoder {
 
   // No encoding is fitted to what is held out.
   void find_fitting_rows() {
-    fitting_nodes_ =
-        in_.level == Level::node && !schema_.target.columns.empty() ? data_.train : nodes_;
+    fitting_nodes_ = schema_.target.columns.empty() ? nodes_ : training_nodes(data_);
     fitting_edges_ = in_.level == Level::link ? data_.train : all_rows(in_.graph.edge_count());
-    if (in_.level != Level::graph || schema_.target.columns.empty()) return;
-    std::vector<bool> trains(data_.example_count());
-    for (const int32_t graph : data_.train) trains[graph] = true;
-    const auto held_out = [&](NodeId node) { return !trains[in_.graph_of_node[node]]; };
-    std::erase_if(fitting_nodes_, held_out);
-    std::erase_if(fitting_edges_,
-                  [&](int32_t edge) { return held_out(in_.graph.senders()[edge]); });
+    if (in_.level != Level::graph) return;
+    std::vector<bool> fits(nodes_.size());
+    for (const NodeId node : fitting_nodes_) fits[node] = true;
+    std::erase_if(fitting_edges_, [&](int32_t edge) { return !fits[in_.graph.senders()[edge]]; });
   }
 
   void fit_labels() {

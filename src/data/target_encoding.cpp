@@ -142,8 +142,9 @@ Matrix<float> encode_lists(const CellReader& reader, const Column& column,
     if (reader.is_missing(column[row], Role::category))
       std::fill_n(labels.row(row), labels.cols(), NAN);
     for (const std::string_view label : labels_in(column[row])) {
-      const auto found = std::ranges::lower_bound(names, category_key(label), {}, category_key);
-      if (found != names.end() && category_key(*found) == category_key(label))
+      const std::string key = category_key(label);
+      const auto found = std::ranges::lower_bound(names, key, {}, category_key);
+      if (found != names.end() && category_key(*found) == key)
         labels(row, found - names.begin()) = 1;
     }
   }

@@ -35,6 +35,10 @@ Csr<char> draw_negatives(const PairDraw& draw) {
   return negatives;
 }
 
+PairDraw scoring_draw(const Graph& pairs, const NonEdges& non_edges) {
+  return {pairs.block()->by_receiver(), non_edges, NonEdges::Pool::scoring, key_of(pairs)};
+}
+
 }  // namespace
 
 VisibleGraph::VisibleGraph(const Dataset& dataset) : dataset_(dataset), graph_(dataset.graph) {
@@ -100,17 +104,14 @@ Examples link_examples(const ModelSpec& spec, const NetworkData& data, const Pai
 std::optional<Examples> link_examples(const ModelSpec& spec, const NetworkData& data,
                                       const Graph& pairs, const NonEdges& non_edges) {
   if (pairs.edge_count() == 0) return {};
-  Examples examples = link_examples(
-      spec, data,
-      {pairs.block()->by_receiver(), non_edges, NonEdges::Pool::scoring, key_of(pairs)});
+  Examples examples = link_examples(spec, data, scoring_draw(pairs, non_edges));
   require(examples.input.output_rows() > pairs.edge_count(),
           "nearly every pair of nodes is linked, so there are none to compare links with");
   return examples;
 }
 
 Graph negatives_for(const Graph& pairs, const NonEdges& non_edges) {
-  const Csr<char> drawn = draw_negatives(
-      {pairs.block()->by_receiver(), non_edges, NonEdges::Pool::scoring, key_of(pairs)});
+  const Csr<char> drawn = draw_negatives(scoring_draw(pairs, non_edges));
   EdgeList negatives;
   for (int64_t node = 0; node < drawn.rows(); ++node) {
     for (const NodeId other : row_indices(drawn, node)) negatives.add(other, node);

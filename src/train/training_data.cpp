@@ -31,18 +31,6 @@ Scaling fit_to(std::span<const int32_t> rows, const Value& value) {
   return fit_scaling(values);
 }
 
-std::vector<NodeId> training_nodes(const Dataset& dataset) {
-  if (dataset.level == Level::node) return dataset.train;
-  std::vector<NodeId> nodes = all_rows(dataset.graph.node_count());
-  if (dataset.level == Level::link || dataset.graph_of_node.empty()) return nodes;
-  std::vector<bool> trains(dataset.example_count());
-  for (const int32_t graph : dataset.train) trains[graph] = true;
-  std::erase_if(nodes, [&](NodeId node) {
-    return dataset.graph_of_node[node] < 0 || !trains[dataset.graph_of_node[node]];
-  });
-  return nodes;
-}
-
 // ROC AUC where it is wanted, unless validation has labels but cannot tell it from them.
 Metric metric_for(const Dataset& dataset, const Recipe& recipe) {
   if (dataset.level == Level::link) return Metric::roc_auc;
